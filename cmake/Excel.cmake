@@ -6,8 +6,8 @@ if(PACELINE_EXCEL)
   pkg_check_modules(XLSXWRITER IMPORTED_TARGET xlsxwriter)
 endif()
 if(PACELINE_EXCEL AND XLSXWRITER_FOUND)
-  target_link_libraries(report PRIVATE PkgConfig::XLSXWRITER)
-  set_source_files_properties(tracker/report/fleet/excel.c PROPERTIES
+  target_link_libraries(superbench PRIVATE PkgConfig::XLSXWRITER)
+  set_source_files_properties(tracker/superbench/output/excel.c PROPERTIES
                               COMPILE_DEFINITIONS PACELINE_HAS_XLSXWRITER)
 else()
   message(STATUS "Building without Excel output, which needs libxlsxwriter")

@@ -31,3 +31,16 @@ function(paceline_folder folder)
   paceline_expose(${target} ${folder})
   target_link_libraries(${target} PUBLIC foundation ${ARGN})
 endfunction()
+
+# Fails the build if subfolders of these folders include each other, directly or through others.
+function(paceline_forbid_cycles)
+  list(TRANSFORM ARGN APPEND /*.[ch] OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  set(script ${PROJECT_SOURCE_DIR}/cmake/IncludeCycles.cmake)
+  add_custom_command(OUTPUT include/acyclic
+                     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFOLDERS=${ARGN}"
+                             -P ${script}
+                     COMMAND ${CMAKE_COMMAND} -E touch include/acyclic
+                     DEPENDS ${files} ${script} COMMENT "Checking the includes" VERBATIM)
+  add_custom_target(acyclic DEPENDS include/acyclic)
+endfunction()

@@ -1,7 +1,7 @@
 // Stopping early but in good order: on a signal, or when the command's time is up.
 #pragma once
 
-#include "runners/errors.h"
+#include "base/errors.h"
 
 #include <stdbool.h>
 

@@ -6,7 +6,7 @@
 // goes through here.
 #pragma once
 
-#include "runners/errors.h"
+#include "base/errors.h"
 
 #include <sched.h>
 #include <stdbool.h>

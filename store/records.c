@@ -3,6 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SHORT_ID_LENGTH = 8,
+    SHORTEST_GIT_ID = 40
+};
+
 static char *text_new(const char *text) {
     if (!text) {
         return g_strdup("");
@@ -329,4 +334,16 @@ void retraction_free(Retraction *retraction) {
     g_free(retraction->reason);
     g_free(retraction->author);
     g_free(retraction);
+}
+
+char *series_machine_key(const char *machine, const char *benchmark, const Series *series) {
+    g_autofree char *params = g_strjoinv("\x1E", series->params);
+    return g_strjoin("\x1F", machine, benchmark, series->variant, params, series->metric,
+                     series->index, NULL);
+}
+
+char *commit_short_id(const char *id) {
+    size_t digits = strspn(id, "0123456789abcdef");
+    return digits >= SHORTEST_GIT_ID && id[digits] == '\0' ? g_strndup(id, SHORT_ID_LENGTH)
+                                                           : g_strdup(id);
 }

@@ -150,6 +150,8 @@ const char *series_param(const Series *series, const char *key);
 // A parameter that is a positive whole number, such as `ranks` or `threads`; otherwise 0.
 int series_count_param(const Series *series, const char *key);
 int series_threads(const Series *series);
+// Identifies a series on a machine as text. `benchmark` stands in for the series' own.
+char *series_machine_key(const char *machine, const char *benchmark, const Series *series);
 // For hash tables keyed by `Series *`.
 guint series_hash(gconstpointer series);
 gboolean series_equal(gconstpointer left, gconstpointer right);
@@ -165,6 +167,9 @@ const Series *run_first_series(const Run *run);
 // The first status that is not ok, else ok.
 Status run_status(const Run *run);
 void run_free(Run *run);
+
+// A commit as sentences name it: the start of a git id, or a whole label.
+char *commit_short_id(const char *id);
 
 // Replaces one of a record's text fields with a valid UTF-8 copy of `text`.
 void record_set_text(char **field, const char *text);

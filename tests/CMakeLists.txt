@@ -1,6 +1,6 @@
 # Compiled in every build, so that it keeps up with the readers; scripts/fuzz links and runs it.
 add_library(fuzz_targets OBJECT fuzz/targets.c)
-target_link_libraries(fuzz_targets PUBLIC rules)
+target_link_libraries(fuzz_targets PUBLIC superbench)
 if(PACELINE_FUZZ)
   add_executable(paceline-fuzz)
   target_link_libraries(paceline-fuzz PRIVATE fuzz_targets)
@@ -16,7 +16,7 @@ endif()
 file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support_sources})
 paceline_expose(test_support tests)
-target_link_libraries(test_support PUBLIC notify PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC pipeline superbench sync PkgConfig::CMOCKA)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_sources})

@@ -1,6 +1,6 @@
 // False alarms and power of `check` on seeded histories. An argument multiplies the trials.
 #include "tests/unit/support/testing.h"
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 #include "tracker/stats/baseline.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 // The search of `bisect` on simulated commits, through the real statistics of `compare` and seeded
 // noise. Give a number as the argument to multiply the trials and print the tallies.
 #include "tests/unit/support/testing.h"
-#include "tracker/rules/bisect/search.h"
+#include "tracker/analysis/bisect/search.h"
 #include "tracker/stats/contest.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 // `check` on a real store whose commits are labels.
 #include "tests/unit/support/testing.h"
-#include "tracker/rules/check/check.h"
+#include "tracker/analysis/check/check.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // case: any interval that leaves zero on the wrong side is an alarm. Give a number as the argument
 // to multiply the trials.
 #include "tests/unit/support/testing.h"
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 #include "tracker/stats/contest.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
 #include "tests/unit/support/testing.h"
-#include "tracker/report/fleet/escaping.h"
+#include "tracker/superbench/output/escaping.h"
 
 static void assert_markdown(const char *text, const char *expected) {
     g_autoptr(GString) out = g_string_new(NULL);

@@ -1,6 +1,6 @@
 #include "tests/unit/support/testing.h"
 #include "tracker/measure/checkup.h"
-#include "tracker/measure/machine.h"
+#include "tracker/measure/session/machine.h"
 
 #include <string.h>
 

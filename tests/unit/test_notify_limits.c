@@ -2,9 +2,9 @@
 #include "tests/unit/support/testing.h"
 
 #include "tracker/notify/hook_format.h"
-#include "tracker/notify/job.h"
 #include "tracker/notify/json_values.h"
 #include "tracker/notify/signature.h"
+#include "tracker/pipeline/job.h"
 #include "tracker/report/summary/junit.h"
 #include "tracker/report/summary/markdown.h"
 #include "tracker/report/text/markdown_text.h"

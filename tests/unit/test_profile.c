@@ -3,7 +3,7 @@
 #include "runners/profilers/callgrind_file.h"
 #include "runners/profilers/perf_script.h"
 #include "tests/unit/support/testing.h"
-#include "tracker/report/explain/functions.h"
+#include "tracker/report/summary/functions.h"
 #include "tracker/stats/trimmed.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
+#include "base/text/quantity.h"
 #include "tests/unit/support/testing.h"
-#include "variants/text/quantity.h"
 
 #include <math.h>
 

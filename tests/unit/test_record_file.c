@@ -2,7 +2,7 @@
 #include "store/record_file.h"
 #include "tests/unit/support/sample_runs.h"
 #include "tests/unit/support/testing.h"
-#include "tracker/measure/sync/sync.h"
+#include "tracker/sync/sync.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
+#include "base/text/units.h"
 #include "tests/unit/support/testing.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
 
 #include <math.h>
 

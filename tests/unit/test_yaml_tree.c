@@ -1,5 +1,5 @@
+#include "base/text/yaml_tree.h"
 #include "tests/unit/support/testing.h"
-#include "variants/text/yaml_tree.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // Help, made from the tables of commands and options.
 #pragma once
 
-#include "tracker/cli/command.h"
+#include "tracker/cli/options/command.h"
 
 #include <stdio.h>
 

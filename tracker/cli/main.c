@@ -1,9 +1,9 @@
+#include "base/text/nearest.h"
 #include "runners/interrupt.h"
-#include "tracker/cli/arguments.h"
 #include "tracker/cli/commands.h"
 #include "tracker/cli/help.h"
+#include "tracker/cli/options/arguments.h"
 #include "tracker/cli/output/messages.h"
-#include "variants/text/nearest.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -2,7 +2,7 @@
 
 #include "runners/profiler.h"
 #include "runners/system_files.h"
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 #include "tracker/stats/describe.h"
 #include "tracker/stats/distributions.h"
 

@@ -1,7 +1,7 @@
 // Which of a plan's cases `paceline scaling` has to time.
 #pragma once
 
-#include "tracker/rules/scaling/scaling_study.h"
+#include "tracker/analysis/scaling/scaling_study.h"
 #include "variants/plan/plan.h"
 
 // The Cases, borrowed and in the plan's order, of each sweep that `stored` lacks on every machine.

@@ -4,7 +4,7 @@
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
-#include "tracker/rules/scaling/scaling_series.h"
+#include "tracker/rules/sweeps/scaling_series.h"
 
 #include <string.h>
 

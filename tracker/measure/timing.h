@@ -1,7 +1,7 @@
 // `paceline run`: times the plan's cases, benchmark by benchmark, and stores what it finds.
 #pragma once
 
-#include "tracker/measure/source.h"
+#include "tracker/measure/session/source.h"
 
 // The runs of one benchmark at one source, in the order of the plan.
 typedef struct {

@@ -1,9 +1,9 @@
 #include "tracker/notify/outbox.h"
 
+#include "base/text/text_order.h"
 #include "store/records.h"
 #include "tracker/notify/errors.h"
 #include "tracker/notify/json_values.h"
-#include "variants/text/text_order.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "tracker/report/checkup.h"
 
+#include "base/text/units.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
 
 static const struct {
     const char *name;

@@ -1,8 +1,8 @@
 #include "tracker/report/gpu_report.h"
 
+#include "base/text/units.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
 #include "tracker/rules/gpu/gpu_cards.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 
 #include "tracker/report/text/json.h"
 #include "tracker/report/text/terminal.h"
-#include "tracker/rules/judge/summary.h"
+#include "tracker/rules/verdict/summary.h"
 
 // The cards, a table with a column for each, and those verdicts that are not `unchanged`.
 void gpu_report_render(const Run *run, const Summary *summary, const Terminal *terminal,

@@ -1,8 +1,8 @@
 #include "tracker/report/import_view.h"
 
+#include "base/text/units.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 #include "tracker/stats/fold.h"
 
 #include <inttypes.h>

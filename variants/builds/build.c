@@ -5,10 +5,10 @@
 // the compiler are the toolchain, which the entry's stamp must match.
 #include "variants/builds/builder_private.h"
 
+#include "base/files/file_tree.h"
 #include "variants/builds/build_environment.h"
 #include "variants/builds/command_inputs.h"
 #include "variants/builds/datasets.h"
-#include "variants/builds/file_tree.h"
 #include "variants/builds/mirror.h"
 #include "variants/git/checkout.h"
 #include "variants/git/repo_private.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runners/shell.h"
-#include "variants/builds/cache.h"
+#include "variants/cache/cache.h"
 #include "variants/git/worktree.h"
 
 // The recipe is wrong whatever the commit: a missing dataset, a directory outside the tree.

@@ -1,9 +1,9 @@
 #include "variants/builds/build_environment.h"
 
+#include "base/text/text_order.h"
+#include "base/text/variable_text.h"
 #include "variants/git/repo_private.h"
 #include "variants/plan/plan.h"
-#include "variants/text/text_order.h"
-#include "variants/text/variable_text.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 // The builder, its results, and running one step of a recipe.
 #include "variants/builds/builder_private.h"
 
+#include "base/files/file_tree.h"
 #include "variants/builds/datasets.h"
-#include "variants/builds/file_tree.h"
 #include "variants/git/repo_private.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "variants/builds/command_inputs.h"
 
-#include "variants/build_files/build_files.h"
-#include "variants/builds/file_kind.h"
-#include "variants/builds/file_tree.h"
+#include "base/files/file_kind.h"
+#include "base/files/file_tree.h"
+#include "variants/init/build_files.h"
 #include "variants/plan/plan.h"
 
 #include <stdlib.h>

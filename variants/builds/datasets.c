@@ -1,8 +1,8 @@
 #include "variants/builds/datasets.h"
 
+#include "base/files/file_tree.h"
 #include "runners/interrupt.h"
-#include "variants/builds/cache.h"
-#include "variants/builds/file_tree.h"
+#include "variants/cache/cache.h"
 
 #include <errno.h>
 #include <fcntl.h>

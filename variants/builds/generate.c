@@ -1,9 +1,9 @@
 // Input data that a command makes, once for each cache.
 #include "variants/builds/builder_private.h"
 
+#include "base/files/file_tree.h"
 #include "variants/builds/build_environment.h"
 #include "variants/builds/command_inputs.h"
-#include "variants/builds/file_tree.h"
 #include "variants/plan/plan.h"
 
 #include <unistd.h>

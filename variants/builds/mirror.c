@@ -1,9 +1,9 @@
 #include "variants/builds/mirror.h"
 
+#include "base/files/file_kind.h"
+#include "base/files/file_tree.h"
 #include "runners/interrupt.h"
 #include "variants/builds/datasets.h"
-#include "variants/builds/file_kind.h"
-#include "variants/builds/file_tree.h"
 #include "variants/git/checkout.h"
 
 #include <string.h>

@@ -4,8 +4,8 @@
 // __FILE__ hold the checkout's path. So only what is loaded counts, with that path blanked.
 #include "variants/builds/build.h"
 
-#include "variants/builds/file_kind.h"
-#include "variants/builds/file_tree.h"
+#include "base/files/file_kind.h"
+#include "base/files/file_tree.h"
 
 #include <elf.h>
 #include <stdlib.h>

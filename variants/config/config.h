@@ -4,7 +4,7 @@
 // of text is NULL-terminated, or NULL where it is not set. plan.h resolves the precedence.
 #pragma once
 
-#include "variants/text/yaml_tree.h"
+#include "base/text/yaml_tree.h"
 
 #include <sched.h>
 #include <stdint.h>

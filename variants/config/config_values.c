@@ -1,7 +1,7 @@
 // Readers of plain values: text, commands, names, numbers and amounts.
+#include "base/text/quantity.h"
+#include "base/text/variable_text.h"
 #include "variants/config/config_readers.h"
-#include "variants/text/quantity.h"
-#include "variants/text/variable_text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Readers of `env`, `params` and names of environment variables.
+#include "base/text/variable_text.h"
 #include "variants/config/config_readers.h"
-#include "variants/text/variable_text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "variants/git/checkout.h"
 
-#include "variants/builds/file_kind.h"
-#include "variants/builds/file_tree.h"
+#include "base/files/file_kind.h"
+#include "base/files/file_tree.h"
 #include "variants/git/repo_private.h"
 #include "variants/git/submodule.h"
 

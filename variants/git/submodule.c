@@ -1,7 +1,7 @@
 #include "variants/git/submodule.h"
 
+#include "base/files/file_tree.h"
 #include "runners/interrupt.h"
-#include "variants/builds/file_tree.h"
 #include "variants/git/repo_private.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 // Finds a repository that has a submodule's commit: one of the user's, or a fetch into the cache.
 #pragma once
 
-#include "variants/builds/cache.h"
+#include "variants/cache/cache.h"
 #include "variants/git/repo.h"
 
 typedef struct {

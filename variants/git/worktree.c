@@ -1,10 +1,10 @@
 #include "variants/git/worktree.h"
 
-#include "variants/builds/file_kind.h"
-#include "variants/builds/file_tree.h"
+#include "base/files/file_kind.h"
+#include "base/files/file_tree.h"
+#include "base/text/text_order.h"
 #include "variants/git/repo_private.h"
 #include "variants/git/repo_status.h"
-#include "variants/text/text_order.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "variants/init/build_system.h"
 
-#include "variants/build_files/build_files.h"
-#include "variants/text/variable_text.h"
+#include "base/text/variable_text.h"
+#include "variants/init/build_files.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // The first config of a project, from its build files.
+#include "base/text/variable_text.h"
 #include "variants/init/draft_writer.h"
-#include "variants/text/variable_text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "variants/init/draft_writer.h"
 
-#include "variants/builds/file_tree.h"
+#include "base/files/file_tree.h"
 #include "variants/config/config.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "variants/init/lua_data.h"
 
-#include "variants/text/variable_text.h"
-#include "variants/text/yaml_tree.h"
+#include "base/text/variable_text.h"
+#include "base/text/yaml_tree.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "variants/init/maqao.h"
 
+#include "base/files/limited_file.h"
+#include "base/text/byte_order_mark.h"
+#include "base/text/json_text.h"
+#include "base/text/yaml_tree.h"
 #include "variants/init/lua_data.h"
-#include "variants/text/byte_order_mark.h"
-#include "variants/text/json_text.h"
-#include "variants/text/limited_file.h"
-#include "variants/text/yaml_tree.h"
 
 #include <string.h>
 

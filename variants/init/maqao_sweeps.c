@@ -1,6 +1,6 @@
 #include "variants/init/maqao_sweeps.h"
 
-#include "variants/text/variable_text.h"
+#include "base/text/variable_text.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 #include "variants/plan/plan.h"
 
+#include "base/text/variable_text.h"
 #include "variants/config/config_readers.h"
 #include "variants/plan/plan_axes.h"
 #include "variants/plan/plan_case.h"
-#include "variants/text/variable_text.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "variants/plan/plan_case.h"
 
+#include "base/text/variable_text.h"
 #include "variants/plan/plan_environment.h"
-#include "variants/text/variable_text.h"
 
 #include <stdlib.h>
 #include <string.h>

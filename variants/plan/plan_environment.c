@@ -2,8 +2,8 @@
 // what `setup` leaves behind is not known until it has run.
 #include "variants/plan/plan_environment.h"
 
-#include "variants/text/text_order.h"
-#include "variants/text/variable_text.h"
+#include "base/text/text_order.h"
+#include "base/text/variable_text.h"
 
 #include <stdlib.h>
 #include <string.h>

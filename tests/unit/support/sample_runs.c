@@ -1,7 +1,7 @@
 #include "tests/unit/support/sample_runs.h"
 
+#include "base/text/text_order.h"
 #include "tests/unit/support/testing.h"
-#include "variants/text/text_order.h"
 
 #include <string.h>
 

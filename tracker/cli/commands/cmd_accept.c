@@ -2,7 +2,7 @@
 #include "tracker/cli/steps/author.h"
 #include "tracker/cli/steps/series_choice.h"
 #include "tracker/cli/steps/stored_revision.h"
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
 
 static const Option accept_options[] = {
     {"reason", "TEXT", "Why the change is wanted; required", NULL},

@@ -1,9 +1,9 @@
+#include "base/text/quantity.h"
+#include "tracker/analysis/changes/selection.h"
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/steps/series_choice.h"
 #include "tracker/cli/steps/stored_history.h"
 #include "tracker/report/history/changes_view.h"
-#include "tracker/rules/changes/selection.h"
-#include "variants/text/quantity.h"
 
 #include <string.h>
 

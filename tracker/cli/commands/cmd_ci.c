@@ -6,12 +6,12 @@
 #include "tracker/cli/steps/explaining.h"
 #include "tracker/cli/steps/posting.h"
 #include "tracker/cli/steps/probing.h"
-#include "tracker/measure/sync/sync.h"
-#include "tracker/notify/base.h"
-#include "tracker/notify/job_notes.h"
+#include "tracker/pipeline/base.h"
+#include "tracker/pipeline/job_notes.h"
 #include "tracker/report/summary/junit.h"
 #include "tracker/report/summary/markdown.h"
 #include "tracker/report/summary/verdicts.h"
+#include "tracker/sync/sync.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-#include "tracker/cli/arguments.h"
 #include "tracker/cli/describe/completions.h"
+#include "tracker/cli/options/arguments.h"
 #include "tracker/cli/output/messages.h"
 
 static ExitCode run_completion(const Arguments *arguments, GError **error) {

@@ -1,7 +1,7 @@
 #include "tracker/cli/describe/man_page.h"
 #include "tracker/cli/describe/menu.h"
 #include "tracker/cli/output/messages.h"
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
 #include "variants/config/config_schema.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "runners/interrupt.h"
 #include "tracker/cli/output/messages.h"
-#include "tracker/cli/workspace.h"
-#include "tracker/measure/machine.h"
+#include "tracker/cli/steps/workspace.h"
+#include "tracker/measure/session/machine.h"
 #include "tracker/report/checkup.h"
 #include "tracker/rules/judge/judge.h"
 

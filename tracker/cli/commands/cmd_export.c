@@ -1,7 +1,7 @@
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/output/output_file.h"
 #include "tracker/cli/steps/series_choice.h"
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
 #include "tracker/formats/export/export.h"
 
 static const Option export_options[] = {

@@ -1,9 +1,9 @@
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/steps/log_options.h"
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
+#include "tracker/history/named_commit.h"
 #include "tracker/report/import_view.h"
-#include "tracker/rules/history/named_commit.h"
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 
 #include <limits.h>
 

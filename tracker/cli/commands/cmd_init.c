@@ -1,5 +1,5 @@
 #include "tracker/cli/output/messages.h"
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
 #include "variants/init/draft.h"
 
 static const Option init_options[] = {

@@ -1,3 +1,4 @@
+#include "base/text/units.h"
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/output/output_file.h"
 #include "tracker/cli/steps/checking.h"
@@ -7,7 +8,6 @@
 #include "tracker/cli/steps/stored_revision.h"
 #include "tracker/report/dashboard/commit_url.h"
 #include "tracker/report/dashboard/dashboard.h"
-#include "tracker/report/text/units.h"
 
 #include <string.h>
 

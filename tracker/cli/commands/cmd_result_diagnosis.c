@@ -1,8 +1,8 @@
 #include "tracker/cli/steps/result_file.h"
-#include "tracker/report/fleet/diagnosis_view.h"
-#include "tracker/report/fleet/excel.h"
-#include "tracker/report/fleet/json_files.h"
-#include "tracker/report/fleet/markup.h"
+#include "tracker/superbench/output/diagnosis_view.h"
+#include "tracker/superbench/output/excel.h"
+#include "tracker/superbench/output/json_files.h"
+#include "tracker/superbench/output/markup.h"
 
 static const Option diagnosis_options[] = {
     {"rule-file", "FILE", "The diagnosis rules, in YAML", "r"},

@@ -1,7 +1,7 @@
 #include "tracker/cli/steps/result_file.h"
-#include "tracker/report/fleet/json_files.h"
-#include "tracker/report/fleet/statistics_view.h"
-#include "tracker/rules/fleet/summary_rule.h"
+#include "tracker/superbench/analysis/summary_rule.h"
+#include "tracker/superbench/output/json_files.h"
+#include "tracker/superbench/output/statistics_view.h"
 
 static const Option baseline_options[] = {
     {"summary-rule-file", "FILE", "The summary rules, which choose and pool the metrics", "sr"},

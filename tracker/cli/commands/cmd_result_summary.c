@@ -1,8 +1,8 @@
 #include "tracker/cli/steps/result_file.h"
-#include "tracker/report/fleet/excel.h"
-#include "tracker/report/fleet/markup.h"
-#include "tracker/report/fleet/statistics_view.h"
-#include "tracker/rules/fleet/summary_rule.h"
+#include "tracker/superbench/analysis/summary_rule.h"
+#include "tracker/superbench/output/excel.h"
+#include "tracker/superbench/output/markup.h"
+#include "tracker/superbench/output/statistics_view.h"
 
 static const Option summary_options[] = {
     {"rule-file", "FILE", "The summary rules, in YAML", "r"},

@@ -1,6 +1,6 @@
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/steps/author.h"
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
 #include "tracker/report/summary/verdicts.h"
 
 static const Option retract_options[] = {

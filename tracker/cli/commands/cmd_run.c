@@ -1,6 +1,6 @@
 #include "tracker/cli/output/messages.h"
-#include "tracker/cli/output/run_outcome.h"
 #include "tracker/cli/steps/measuring.h"
+#include "tracker/cli/steps/run_outcome.h"
 #include "tracker/report/run/dry_run.h"
 
 #include <string.h>

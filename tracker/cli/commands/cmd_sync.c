@@ -1,6 +1,6 @@
 #include "tracker/cli/output/messages.h"
-#include "tracker/cli/workspace.h"
-#include "tracker/measure/sync/sync.h"
+#include "tracker/cli/steps/workspace.h"
+#include "tracker/sync/sync.h"
 
 #define DEFAULT_REMOTE "origin"
 

@@ -4,7 +4,7 @@
 // "files", "folders", "programs", "revisions", "peers", "names KIND" or "words WORD...".
 #pragma once
 
-#include "tracker/cli/command.h"
+#include "tracker/cli/options/command.h"
 
 typedef struct {
     const Option *option;

@@ -1,7 +1,7 @@
 #include "tracker/cli/output/output_file.h"
 
 #include "runners/interrupt.h"
-#include "tracker/cli/command.h"
+#include "tracker/cli/options/command.h"
 
 #include <errno.h>
 #include <fcntl.h>

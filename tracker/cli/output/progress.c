@@ -1,7 +1,7 @@
 #include "tracker/cli/output/progress.h"
 
+#include "base/text/units.h"
 #include "tracker/cli/output/messages.h"
-#include "tracker/report/text/units.h"
 
 #include <math.h>
 #include <string.h>

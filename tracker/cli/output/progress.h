@@ -1,7 +1,7 @@
 // Shows on stderr what measuring is doing: a bar on a terminal, else a line for each activity.
 #pragma once
 
-#include "tracker/measure/observer.h"
+#include "tracker/measure/session/observer.h"
 
 typedef struct ProgressDisplay ProgressDisplay;
 

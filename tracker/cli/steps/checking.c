@@ -1,12 +1,12 @@
 #include "tracker/cli/steps/checking.h"
 
-#include "runners/errors.h"
+#include "base/errors.h"
+#include "base/text/quantity.h"
+#include "tracker/analysis/check/check.h"
 #include "tracker/cli/steps/configured_workloads.h"
 #include "tracker/cli/steps/stored_revision.h"
-#include "tracker/rules/check/check.h"
 #include "tracker/rules/engine/rule.h"
 #include "variants/git/worktree.h"
-#include "variants/text/quantity.h"
 
 const Option check_options[] = {
     {"threshold", "PERCENT", "Override the config's threshold, as 2% or off", NULL},

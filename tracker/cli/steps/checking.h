@@ -1,7 +1,7 @@
 // From the command line to the summary of stored runs, for the commands that show or post it.
 #pragma once
 
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
 #include "tracker/rules/judge/judge.h"
 
 extern const Option check_options[]; // --threshold, --rule-file, --baseline-file

@@ -1,7 +1,7 @@
 #include "tracker/cli/steps/comparing.h"
 
+#include "base/text/quantity.h"
 #include "tracker/measure/compare/after_acceptance.h"
-#include "variants/text/quantity.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // The options of `import` that say where the values are in a log of no known format.
 #pragma once
 
-#include "tracker/cli/arguments.h"
+#include "tracker/cli/options/arguments.h"
 #include "tracker/formats/import/log_patterns.h"
 
 extern const Option log_options[];

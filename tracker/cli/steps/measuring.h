@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tracker/cli/output/progress.h"
-#include "tracker/cli/workspace.h"
-#include "tracker/measure/session.h"
+#include "tracker/cli/steps/workspace.h"
+#include "tracker/measure/session/session.h"
 
 // --build, --threads, --ranks, --warmup, --timeout, --pin
 extern const Option measuring_options[];

@@ -1,9 +1,9 @@
 // What `notify` and `ci` share: where a verdict is posted from, and to which hooks.
 #pragma once
 
-#include "tracker/cli/arguments.h"
+#include "tracker/cli/options/arguments.h"
 #include "tracker/notify/hook.h"
-#include "tracker/notify/job.h"
+#include "tracker/pipeline/job.h"
 
 extern const Option posting_options[]; // --label, --commit-url, --job-url, --post-timeout
 

@@ -1,8 +1,9 @@
 // From the command line to a probe of the GPUs that is stored and judged.
 #pragma once
 
-#include "tracker/cli/workspace.h"
+#include "tracker/cli/steps/workspace.h"
 #include "tracker/report/text/json.h"
+#include "tracker/rules/verdict/summary.h"
 
 typedef struct {
     Run *run;

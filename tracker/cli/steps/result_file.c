@@ -2,7 +2,7 @@
 
 #include "tracker/cli/output/messages.h"
 #include "tracker/formats/superbench/python_number.h"
-#include "tracker/report/fleet/excel.h"
+#include "tracker/superbench/output/excel.h"
 
 #include <errno.h>
 

@@ -1,7 +1,7 @@
 // What the `result` commands share: SuperBench's options, and the one file that each writes.
 #pragma once
 
-#include "tracker/cli/arguments.h"
+#include "tracker/cli/options/arguments.h"
 #include "tracker/cli/output/output_file.h"
 #include "tracker/report/text/json.h"
 

@@ -1,7 +1,7 @@
 #include "tracker/cli/steps/series_choice.h"
 
+#include "base/text/nearest.h"
 #include "tracker/cli/output/messages.h"
-#include "variants/text/nearest.h"
 
 const Option series_options[] = {
     {"series", "REGEX", "Only the series whose names match", NULL},

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "store/store.h"
-#include "tracker/cli/arguments.h"
-#include "tracker/formats/series_filter.h"
+#include "tracker/cli/options/arguments.h"
+#include "tracker/formats/series/series_filter.h"
 
 extern const Option series_options[]; // --series
 

@@ -2,7 +2,7 @@
 
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/steps/stored_revision.h"
-#include "tracker/rules/history/history_acceptances.h"
+#include "tracker/history/history_acceptances.h"
 
 static Timeline *load_timeline(const char *revision, Store *store, Repo *repo, bool all_branches,
                                GError **error) {

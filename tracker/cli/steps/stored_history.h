@@ -1,8 +1,8 @@
 // The history of the command's first operand, or of HEAD, with its aliases and acceptances.
 #pragma once
 
-#include "tracker/cli/workspace.h"
-#include "tracker/rules/history/history.h"
+#include "tracker/cli/steps/workspace.h"
+#include "tracker/history/history.h"
 
 typedef struct {
     Store *store; // the workspace's

@@ -1,6 +1,6 @@
 #include "tracker/cli/steps/stored_revision.h"
 
-#include "tracker/cli/command.h"
+#include "tracker/cli/options/command.h"
 
 char *stored_revision_resolve(Store *store, Repo *repo, const char *revision, GError **error) {
     g_autoptr(GError) from_git = NULL;

@@ -1,6 +1,6 @@
 #include "tracker/formats/csv/csv_reader.h"
 
-#include "variants/text/byte_order_mark.h"
+#include "base/text/byte_order_mark.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include "store/store.h"
 #include "tracker/formats/export/export_format.h"
-#include "tracker/formats/series_filter.h"
+#include "tracker/formats/series/series_filter.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 // becomes the metric `real_time_mean` of `BM_sort`, and gates only where there are no samples.
 #pragma once
 
-#include "tracker/formats/text/json_document.h"
+#include "tracker/formats/import/json_document.h"
 
 typedef struct {
     char *name;

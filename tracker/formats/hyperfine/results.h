@@ -4,7 +4,7 @@
 // `summary`, each by metric and with units.
 #pragma once
 
-#include "tracker/formats/text/json_document.h"
+#include "tracker/formats/import/json_document.h"
 
 // `label` has the benchmark, the parameters and the line.
 bool hyperfine_collect(Collector *collector, Label label, json_object *result, GError **error);

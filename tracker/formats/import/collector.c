@@ -1,6 +1,6 @@
 #include "tracker/formats/import/collector.h"
 
-#include "tracker/formats/series_failure.h"
+#include "tracker/formats/series/series_failure.h"
 #include "tracker/formats/text/stored_unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "tracker/formats/import/harness_series.h"
 
-#include "tracker/formats/series_failure.h"
+#include "tracker/formats/series/series_failure.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "tracker/formats/import/importer.h"
 
-#include "tracker/formats/text/text_document.h"
-#include "variants/text/nearest.h"
+#include "base/text/nearest.h"
+#include "tracker/formats/import/text_document.h"
 
 #include <string.h>
 

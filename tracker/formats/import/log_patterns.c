@@ -1,6 +1,6 @@
 #include "tracker/formats/import/log_patterns.h"
 
-#include "tracker/formats/text/text_document.h"
+#include "tracker/formats/import/text_document.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 // The Bencher Metric Format: {benchmark: {measure: {value, lower_value, upper_value}}}.
-#include "tracker/formats/text/json_document.h"
+#include "tracker/formats/import/json_document.h"
 #include "tracker/formats/text/stored_unit.h"
 
 #include <math.h>

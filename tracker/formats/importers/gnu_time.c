@@ -1,6 +1,6 @@
 // The reports of GNU `time -v`, anywhere in a log. Reports of one command are its samples.
 #include "tracker/formats/import/command_names.h"
-#include "tracker/formats/text/text_document.h"
+#include "tracker/formats/import/text_document.h"
 
 #include <math.h>
 #include <string.h>

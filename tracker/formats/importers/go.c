@@ -1,6 +1,6 @@
 // The output of `go test -bench`. Each unit of a line is a metric, and repeated lines are samples.
+#include "tracker/formats/import/text_document.h"
 #include "tracker/formats/text/stored_unit.h"
-#include "tracker/formats/text/text_document.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // Any log, through the patterns of log_patterns.h.
 #include "tracker/formats/import/log_patterns.h"
+#include "tracker/formats/import/text_document.h"
 #include "tracker/formats/text/number_reader.h"
 #include "tracker/formats/text/stored_unit.h"
-#include "tracker/formats/text/text_document.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 //
 // From 1.0 states, axis values and summaries are arrays of named objects; before, they are objects
 // keyed by name.
-#include "tracker/formats/text/json_document.h"
+#include "tracker/formats/import/json_document.h"
 #include "tracker/formats/text/stored_unit.h"
 
 #include <math.h>

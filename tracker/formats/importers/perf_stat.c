@@ -1,8 +1,8 @@
 // The text that `perf stat` prints, in any locale. Reports of one command are its samples.
 #include "tracker/formats/import/command_names.h"
-#include "tracker/formats/perf/perf_metric.h"
+#include "tracker/formats/import/text_document.h"
+#include "tracker/formats/text/perf_metric.h"
 #include "tracker/formats/text/stored_unit.h"
-#include "tracker/formats/text/text_document.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // `perf stat -x SEPARATOR`. Appended reports are samples, unless the user's own lines give them
 // different titles.
-#include "tracker/formats/perf/perf_metric.h"
 #include "tracker/formats/perf/perf_rows.h"
 #include "tracker/formats/text/number_reader.h"
+#include "tracker/formats/text/perf_metric.h"
 
 #include <math.h>
 #include <string.h>

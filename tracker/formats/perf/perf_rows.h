@@ -2,7 +2,7 @@
 // even its commas are of two kinds, so a line is matched as a whole.
 #pragma once
 
-#include "tracker/formats/text/text_document.h"
+#include "tracker/formats/import/text_document.h"
 
 // Of a match of `counter`.
 enum {

@@ -1,8 +1,8 @@
 #include "tracker/formats/rows/row_cells.h"
 
+#include "base/text/yaml_tree.h"
 #include "tracker/formats/text/number_reader.h"
 #include "tracker/formats/text/time_text.h"
-#include "variants/text/yaml_tree.h"
 
 #include <json.h>
 #include <math.h>

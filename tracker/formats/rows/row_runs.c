@@ -1,6 +1,6 @@
 #include "tracker/formats/rows/row_runs.h"
 
-#include "variants/text/yaml_tree.h"
+#include "base/text/yaml_tree.h"
 
 #include <math.h>
 #include <string.h>

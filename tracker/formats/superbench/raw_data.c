@@ -1,6 +1,6 @@
 #include "tracker/formats/superbench/raw_data.h"
 
-#include "variants/text/yaml_tree.h"
+#include "base/text/yaml_tree.h"
 
 RawData *raw_data_load(const char *path, GError **error) {
     g_autoptr(TextInput) input = text_input_open(path, error);

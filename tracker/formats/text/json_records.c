@@ -1,7 +1,7 @@
 #include "tracker/formats/text/json_records.h"
 
-#include "variants/text/byte_order_mark.h"
-#include "variants/text/yaml_tree.h"
+#include "base/text/byte_order_mark.h"
+#include "base/text/yaml_tree.h"
 
 #include <string.h>
 

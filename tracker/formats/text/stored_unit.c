@@ -1,6 +1,6 @@
 #include "tracker/formats/text/stored_unit.h"
 
-#include "tracker/formats/perf/perf_metric.h"
+#include "tracker/formats/text/perf_metric.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "tracker/formats/text/text_input.h"
 
-#include "variants/text/byte_order_mark.h"
+#include "base/text/byte_order_mark.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 // indented tree that ends with it, and may begin on the line of a progress message.
 #pragma once
 
-#include "tracker/formats/text/text_document.h"
+#include "tracker/formats/import/text_document.h"
 
 typedef struct {
     guint first; // of the document's lines; `end` is one past its last

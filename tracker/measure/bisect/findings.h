@@ -1,9 +1,9 @@
 // What a bisection found: the one value that its renderers read.
 #pragma once
 
+#include "tracker/analysis/bisect/search.h"
 #include "tracker/measure/bisect/path.h"
 #include "tracker/measure/bisect/trial.h"
-#include "tracker/rules/bisect/search.h"
 
 // A Finding with its commits, which belong to the Bisection, as does the trial.
 typedef struct {

@@ -1,6 +1,6 @@
 #include "tracker/measure/bisect/path.h"
 
-#include "tracker/rules/history/ancestry.h"
+#include "tracker/history/ancestry.h"
 
 #include <string.h>
 

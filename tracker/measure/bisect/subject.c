@@ -1,6 +1,6 @@
 #include "tracker/measure/bisect/subject.h"
 
-#include "tracker/formats/series_filter.h"
+#include "tracker/formats/series/series_filter.h"
 #include "tracker/measure/target/readings.h"
 
 #include <math.h>

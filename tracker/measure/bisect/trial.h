@@ -1,8 +1,8 @@
 // What one of a bisection's comparisons showed about one series.
 #pragma once
 
+#include "tracker/analysis/bisect/probe.h"
 #include "tracker/measure/compare/pairs.h"
-#include "tracker/rules/bisect/probe.h"
 
 // Text is never NULL.
 typedef struct {

@@ -1,7 +1,7 @@
 #include "tracker/measure/compare/after_acceptance.h"
 
 #include "runners/interrupt.h"
-#include "tracker/rules/history/acceptances.h"
+#include "tracker/history/acceptances.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // and those that the base never had must not enter its history.
 #pragma once
 
-#include "tracker/measure/session.h"
+#include "tracker/measure/session/session.h"
 
 // With the session's flags, for every benchmark and variant. NULL if the config runs nothing.
 Plan *base_plan_new(const Session *session, const Config *config);

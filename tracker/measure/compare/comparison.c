@@ -5,8 +5,8 @@
 #include "tracker/measure/target/doubts.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
-#include "tracker/rules/history/acceptances.h"
-#include "tracker/rules/scaling/scaling_series.h"
+#include "tracker/rules/judge/excuses.h"
+#include "tracker/rules/sweeps/scaling_series.h"
 
 #include <math.h>
 #include <string.h>
@@ -267,9 +267,9 @@ static bool excuse_accepted(const Tournament *tournament, GPtrArray *evidence, S
     const Source *head = request->head;
     acceptances_enter_range(acceptances, request->base->commit->id,
                             head->built_commit ? head->built_commit : head->commit->id);
-    acceptances_excuse(acceptances, evidence);
+    excuses_apply(acceptances, evidence);
     if (!is_partial(&setup->overrides)) {
-        acceptances_doubt_trailers(acceptances, evidence, summary->warnings);
+        excuses_warn_of_unused(acceptances, evidence, summary->warnings);
     }
     return true;
 }

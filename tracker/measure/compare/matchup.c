@@ -1,7 +1,7 @@
 #include "tracker/measure/compare/matchup.h"
 
 #include "tracker/measure/compare/base_plan.h"
-#include "tracker/measure/compare/problem.h"
+#include "tracker/measure/target/problem.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // What a comparison sets against what: two commits, or two variants at one.
 #pragma once
 
-#include "tracker/measure/source.h"
+#include "tracker/measure/session/source.h"
 
 typedef struct {
     const Case *base; // NULL if the head has no counterpart

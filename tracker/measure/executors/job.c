@@ -1,7 +1,7 @@
 #include "tracker/measure/executors/job.h"
 
+#include "base/files/file_tree.h"
 #include "runners/interrupt.h"
-#include "variants/builds/file_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "tracker/measure/executors/readiness.h"
 
+#include "base/files/file_tree.h"
 #include "runners/interrupt.h"
-#include "variants/builds/file_tree.h"
 #include "variants/git/checkout.h"
 
 static bool fetches_on_demand(Repo *repo) {

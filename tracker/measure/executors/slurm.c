@@ -1,9 +1,9 @@
 // Submits a Slurm job array in which each task builds and times one commit.
+#include "base/files/file_tree.h"
 #include "runners/shell.h"
 #include "runners/slurm_options.h"
 #include "tracker/measure/executors/readiness.h"
 #include "tracker/measure/executors/tickets.h"
-#include "variants/builds/file_tree.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "tracker/measure/executors/tickets.h"
 
+#include "base/files/limited_file.h"
 #include "runners/interrupt.h"
-#include "variants/text/limited_file.h"
 
 #include <math.h>
 #include <string.h>

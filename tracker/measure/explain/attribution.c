@@ -1,7 +1,7 @@
 #include "tracker/measure/explain/attribution.h"
 
+#include "base/files/file_tree.h"
 #include "tracker/measure/explain/waiting.h"
-#include "variants/builds/file_tree.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracker/measure/compare/pairs.h"
-#include "tracker/rules/judge/summary.h"
+#include "tracker/rules/verdict/summary.h"
 #include "tracker/stats/trimmed.h"
 
 // Time in which the program left idle the CPUs that it otherwise uses.

@@ -1,7 +1,7 @@
 #include "tracker/measure/explain/facts.h"
 
-#include "variants/builds/file_kind.h"
-#include "variants/builds/file_tree.h"
+#include "base/files/file_kind.h"
+#include "base/files/file_tree.h"
 
 #include <math.h>
 #include <stdlib.h>

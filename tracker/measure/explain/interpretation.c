@@ -1,8 +1,8 @@
 // The notes that keep a list of functions from being misread.
+#include "base/files/file_tree.h"
 #include "tracker/measure/explain/attribution.h"
 #include "tracker/measure/explain/facts.h"
 #include "tracker/measure/target/mpi.h"
-#include "variants/builds/file_tree.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "tracker/measure/explain/subject.h"
 
+#include "base/files/file_tree.h"
 #include "runners/overlap.h"
 #include "tracker/measure/explain/equal_work.h"
-#include "variants/builds/file_tree.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 
 #include "tracker/measure/target/mpi.h"
 #include "tracker/measure/target/readings.h"
-#include "tracker/rules/scaling/scaling_sweep.h"
+#include "tracker/rules/sweeps/scaling_sweep.h"
 
 #include <string.h>
 

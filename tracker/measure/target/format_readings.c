@@ -2,7 +2,7 @@
 
 #include "tracker/formats/import/harness_series.h"
 #include "tracker/formats/import/importer.h"
-#include "tracker/formats/series_failure.h"
+#include "tracker/formats/series/series_failure.h"
 #include "tracker/stats/describe.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 // From a case of the plan to its build, its environment and the hashes that identify its work.
 #pragma once
 
-#include "tracker/measure/source.h"
+#include "tracker/measure/session/source.h"
 
 // The build, which the session keeps and shares among cases. It may have failed.
 const Build *recipe_build(Session *session, const Case *item, const Source *source, GError **error);

@@ -1,7 +1,7 @@
 #include "tracker/measure/target/reference.h"
 
-#include "tracker/measure/compare/problem.h"
 #include "tracker/measure/target/answer.h"
+#include "tracker/measure/target/problem.h"
 #include "tracker/measure/target/recipe.h"
 
 #include <string.h>

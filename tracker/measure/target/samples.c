@@ -1,6 +1,6 @@
 #include "tracker/measure/target/samples.h"
 
-#include "tracker/formats/series_failure.h"
+#include "tracker/formats/series/series_failure.h"
 
 #include <string.h>
 

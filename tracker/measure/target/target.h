@@ -4,7 +4,7 @@
 // false only where the commit is not at fault, as for an interrupt.
 #pragma once
 
-#include "tracker/measure/source.h"
+#include "tracker/measure/session/source.h"
 
 typedef struct {
     Session *session;

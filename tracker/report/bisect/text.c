@@ -1,8 +1,8 @@
 #include "tracker/report/bisect/view.h"
 
+#include "base/text/units.h"
 #include "tracker/report/bisect/wording.h"
 #include "tracker/report/summary/verdicts.h"
-#include "tracker/report/text/units.h"
 
 #include <string.h>
 

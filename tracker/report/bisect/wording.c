@@ -1,6 +1,6 @@
 #include "tracker/report/bisect/wording.h"
 
-#include "tracker/report/text/units.h"
+#include "base/text/units.h"
 
 #include <math.h>
 

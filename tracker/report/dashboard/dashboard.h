@@ -3,9 +3,9 @@
 // page/scripts/data/types.js describes the data that the two share.
 #pragma once
 
+#include "tracker/analysis/check/check.h"
+#include "tracker/history/history.h"
 #include "tracker/report/text/json.h"
-#include "tracker/rules/check/check.h"
-#include "tracker/rules/history/history.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 // The latest figures of nodes, cards and channels, each beside a baseline.
+#include "tracker/analysis/check/check_head.h"
 #include "tracker/report/dashboard/catalogue.h"
 #include "tracker/report/dashboard/packing.h"
 #include "tracker/report/dashboard/sections.h"
-#include "tracker/rules/check/check_head.h"
-#include "tracker/rules/judge/rows.h"
+#include "tracker/rules/verdict/rows.h"
 #include "tracker/stats/describe.h"
 
 #include <math.h>
@@ -134,7 +134,8 @@ static GHashTable *index_rows(const Head *head) {
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_slist_free);
     for (guint i = 0; i < head->rows->len; i++) {
         VerdictRow *row = head->rows->pdata[i];
-        g_autofree char *key = check_series_key(row->machine, row->series.benchmark, &row->series);
+        g_autofree char *key =
+            series_machine_key(row->machine, row->series.benchmark, &row->series);
         GSList *known = g_hash_table_lookup(rows, key);
         GSList *list = g_slist_append(known, row);
         if (known == NULL) {
@@ -172,7 +173,7 @@ static bool add_head(Table *table, const Head *head, GError **error) {
         figure.peers = join_peers(table, one, &figure, "");
         figure.twins =
             *series->index != '\0' ? join_peers(table, one, &figure, series->index) : figure.peers;
-        g_autofree char *key = check_series_key(machine, series->benchmark, series);
+        g_autofree char *key = series_machine_key(machine, series->benchmark, series);
         apply_rows(&figure, g_hash_table_lookup(rows, key));
         g_array_append_val(find_node(table, one, head)->figures, figure);
     }

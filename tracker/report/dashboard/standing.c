@@ -61,7 +61,7 @@ static bool find_latest(Standing *standing, guint number, EditState *edits, GErr
 static void add_name(Standing *standing, guint number, const char *benchmark) {
     const HistorySeries *series = series_at(standing, number);
     g_hash_table_insert(standing->numbers,
-                        check_series_key(series->machine, benchmark, &series->series),
+                        series_machine_key(series->machine, benchmark, &series->series),
                         GUINT_TO_POINTER(number + 1));
 }
 
@@ -125,7 +125,7 @@ int standing_find(const Standing *standing, const char *machine, const Series *s
     folded.index = "";
     const Series *forms[] = {series, &folded};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
-        g_autofree char *key = check_series_key(machine, series->benchmark, forms[i]);
+        g_autofree char *key = series_machine_key(machine, series->benchmark, forms[i]);
         int found = GPOINTER_TO_INT(g_hash_table_lookup(standing->numbers, key));
         if (found > 0) {
             return found - 1;

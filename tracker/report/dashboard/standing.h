@@ -3,9 +3,9 @@
 // Machines and nightly jobs are measured at different commits, so there may be several heads.
 #pragma once
 
+#include "tracker/analysis/changes/changes.h"
+#include "tracker/analysis/check/check_head.h"
 #include "tracker/report/dashboard/dashboard.h"
-#include "tracker/rules/changes/changes.h"
-#include "tracker/rules/check/check_head.h"
 
 typedef struct {
     guint position; // in the timeline

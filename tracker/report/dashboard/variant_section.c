@@ -1,9 +1,9 @@
 // The variants of one commit, each against the reference.
 #include "tracker/report/dashboard/packing.h"
 #include "tracker/report/dashboard/sections.h"
-#include "tracker/rules/judge/rows.h"
-#include "tracker/rules/scaling/scaling_series.h"
-#include "tracker/rules/scaling/scaling_sweep.h"
+#include "tracker/rules/sweeps/scaling_series.h"
+#include "tracker/rules/sweeps/scaling_sweep.h"
+#include "tracker/rules/verdict/rows.h"
 #include "tracker/stats/describe.h"
 #include "tracker/stats/scaling.h"
 

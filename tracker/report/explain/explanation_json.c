@@ -1,5 +1,5 @@
 #include "tracker/report/explain/explanation_view.h"
-#include "tracker/report/explain/functions.h"
+#include "tracker/report/summary/functions.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
+#include "base/text/units.h"
 #include "tracker/report/explain/explanation_view.h"
-#include "tracker/report/explain/functions.h"
+#include "tracker/report/summary/functions.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
 #include "tracker/stats/change.h"
 
 #include <math.h>

@@ -2,12 +2,12 @@
 // in its outline and label, so that the graph can be read in grey.
 #include "tracker/report/explain/flame_graph.h"
 
+#include "base/text/units.h"
 #include "tracker/report/explain/explanation_view.h"
 #include "tracker/report/explain/flame_tree.h"
-#include "tracker/report/explain/functions.h"
+#include "tracker/report/summary/functions.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/svg_text.h"
-#include "tracker/report/text/units.h"
 
 #include <math.h>
 

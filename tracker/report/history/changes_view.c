@@ -1,10 +1,10 @@
 #include "tracker/report/history/changes_view.h"
 
+#include "base/text/units.h"
 #include "tracker/report/history/history_plot.h"
 #include "tracker/report/history/history_view.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 
 #include <inttypes.h>
 #include <math.h>

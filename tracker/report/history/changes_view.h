@@ -1,9 +1,9 @@
 // The groups of a Changes, for the terminal and as JSON.
 #pragma once
 
+#include "tracker/analysis/changes/changes.h"
 #include "tracker/report/text/json.h"
 #include "tracker/report/text/terminal.h"
-#include "tracker/rules/changes/changes.h"
 
 // A table for each machine, or for the file with this name, and a line that sums them up.
 // `series_count` is how many series were looked at.

@@ -1,7 +1,7 @@
 #include "tracker/report/history/history_plot.h"
 
+#include "base/text/units.h"
 #include "tracker/report/summary/verdicts.h"
-#include "tracker/report/text/units.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 // The last points of a series, drawn in text.
 #pragma once
 
+#include "tracker/history/history.h"
 #include "tracker/report/text/terminal.h"
-#include "tracker/rules/history/history.h"
 
 // The short id of the run's commit, or its label.
 char *history_commit_name(const HistoryRun *run);

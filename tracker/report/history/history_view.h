@@ -1,9 +1,9 @@
 // A History for the terminal and as JSON.
 #pragma once
 
+#include "tracker/history/history.h"
 #include "tracker/report/text/json.h"
 #include "tracker/report/text/terminal.h"
-#include "tracker/rules/history/history.h"
 
 // With ":*" if it is folded.
 char *history_series_name(const HistorySeries *series);

@@ -1,9 +1,9 @@
 #include "tracker/report/run/dry_run.h"
 
+#include "base/text/units.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // What `paceline run --dry-run` shows: the plan, with nothing built, run or stored.
 #pragma once
 
-#include "tracker/measure/source.h"
+#include "tracker/measure/session/source.h"
 #include "tracker/report/text/json.h"
 #include "tracker/report/text/terminal.h"
 

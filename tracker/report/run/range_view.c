@@ -1,10 +1,10 @@
 #include "tracker/report/run/range_view.h"
 
+#include "base/text/units.h"
 #include "tracker/report/run/timings.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 
 #include <math.h>
 #include <string.h>

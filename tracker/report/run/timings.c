@@ -1,11 +1,11 @@
 #include "tracker/report/run/timings.h"
 
-#include "tracker/formats/series_failure.h"
-#include "tracker/measure/compare/problem.h"
+#include "base/text/units.h"
+#include "tracker/formats/series/series_failure.h"
+#include "tracker/measure/target/problem.h"
 #include "tracker/measure/target/readings.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
-#include "tracker/rules/scaling/scaling_series.h"
+#include "tracker/rules/sweeps/scaling_series.h"
 #include "tracker/stats/describe.h"
 #include "tracker/stats/ranks.h"
 

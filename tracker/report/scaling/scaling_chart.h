@@ -1,7 +1,7 @@
 // What the terminal's plot and the SVG have in common: the axes, and the lines to draw.
 #pragma once
 
-#include "tracker/rules/scaling/scaling_curve.h"
+#include "tracker/analysis/scaling/scaling_curve.h"
 
 typedef enum {
     CHART_SPEEDUP,

@@ -1,6 +1,6 @@
 // The curves of a study as one SVG document: speed-up and efficiency, sweep under sweep.
 #pragma once
 
-#include "tracker/rules/scaling/scaling_study.h"
+#include "tracker/analysis/scaling/scaling_study.h"
 
 char *scaling_to_svg(const ScalingStudy *study);

@@ -1,9 +1,9 @@
 #include "tracker/report/scaling/scaling_text.h"
 
+#include "base/text/units.h"
 #include "tracker/report/scaling/scaling_plot.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/table.h"
-#include "tracker/report/text/units.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 // The results of `paceline scaling`, for people.
 #pragma once
 
+#include "tracker/analysis/scaling/scaling_study.h"
 #include "tracker/report/text/terminal.h"
-#include "tracker/rules/scaling/scaling_study.h"
 
 // For each curve a table, a plot and the findings.
 void scaling_render(const ScalingStudy *study, const Terminal *terminal, GString *out);

@@ -1,8 +1,8 @@
 #include "tracker/report/summary/bulletin.h"
 
-#include "tracker/report/explain/functions.h"
+#include "base/text/units.h"
+#include "tracker/report/summary/functions.h"
 #include "tracker/report/summary/verdicts.h"
-#include "tracker/report/text/units.h"
 
 const char *bulletin_verdict(ExitCode code) {
     static const char *const words[] = {

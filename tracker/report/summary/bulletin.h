@@ -1,7 +1,7 @@
 // A summary as it is published: with the exit code that it gave, and where to read more.
 #pragma once
 
-#include "tracker/rules/judge/summary.h"
+#include "tracker/rules/verdict/summary.h"
 
 // Everything is borrowed. The summary's rows are sorted.
 typedef struct {

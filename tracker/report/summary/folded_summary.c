@@ -1,6 +1,6 @@
 #include "tracker/report/summary/folded_summary.h"
 
-#include "tracker/report/text/units.h"
+#include "base/text/units.h"
 #include "tracker/stats/describe.h"
 #include "tracker/stats/fold.h"
 

@@ -2,7 +2,7 @@
 // one row `NAME:*` with the means, and a note on the range and on an index that stands out.
 #pragma once
 
-#include "tracker/rules/judge/summary.h"
+#include "tracker/rules/verdict/summary.h"
 
 // It borrows from the whole Summary, which alone has the right counts.
 typedef struct {

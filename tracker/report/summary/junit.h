@@ -1,7 +1,7 @@
 // A verdict as JUnit XML: a test case for each row.
 #pragma once
 
-#include "tracker/rules/judge/summary.h"
+#include "tracker/rules/verdict/summary.h"
 
 // A regression is a failure and a failed measurement an error. `new` and `inconclusive` rows are
 // skipped, or errors under `strict`.

@@ -1,10 +1,10 @@
 #include "tracker/report/summary/markdown.h"
 
-#include "tracker/report/explain/functions.h"
+#include "base/text/units.h"
 #include "tracker/report/summary/folded_summary.h"
+#include "tracker/report/summary/functions.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/markdown_text.h"
-#include "tracker/report/text/units.h"
 
 #define NAME_BYTES 200
 #define SENTENCE_BYTES 400

@@ -3,7 +3,7 @@
 
 #include "tracker/report/text/json.h"
 #include "tracker/report/text/terminal.h"
-#include "tracker/rules/judge/summary.h"
+#include "tracker/rules/verdict/summary.h"
 
 // "1a2b3c4d Subject", or "working tree on 1a2b3c4d" if dirty. A label is kept whole.
 char *verdicts_describe_commit(const Commit *commit, bool dirty);

@@ -1,8 +1,8 @@
 #include "tracker/rules/engine/baseline_file.h"
 
-#include "variants/text/byte_order_mark.h"
-#include "variants/text/json_text.h"
-#include "variants/text/limited_file.h"
+#include "base/files/limited_file.h"
+#include "base/text/byte_order_mark.h"
+#include "base/text/json_text.h"
 
 #include <math.h>
 #include <string.h>

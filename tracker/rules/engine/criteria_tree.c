@@ -2,8 +2,8 @@
 // so the descent unwinds by itself and no step needs to check the one before.
 #include "tracker/rules/engine/criteria_tree.h"
 
+#include "base/text/nearest.h"
 #include "tracker/rules/engine/criteria_tokens.h"
-#include "variants/text/nearest.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "tracker/rules/engine/pattern.h"
 
+#include "base/text/nearest.h"
 #include "tracker/formats/superbench/superbench_metric.h"
-#include "variants/text/nearest.h"
 
 #include <string.h>
 

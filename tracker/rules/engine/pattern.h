@@ -1,7 +1,7 @@
 // The `metrics` of a rule: patterns that select series, or a SuperBench file's columns, by name.
 #pragma once
 
-#include "variants/text/yaml_tree.h"
+#include "base/text/yaml_tree.h"
 
 typedef enum {
     DIALECT_PACELINE,   // a regex, found anywhere in the name

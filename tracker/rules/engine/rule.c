@@ -1,8 +1,8 @@
 #include "tracker/rules/engine/rule.h"
 
-#include "tracker/rules/judge/summary.h"
+#include "base/text/nearest.h"
+#include "tracker/rules/verdict/summary.h"
 #include "variants/config/config_keys.h"
-#include "variants/text/nearest.h"
 
 #include <string.h>
 

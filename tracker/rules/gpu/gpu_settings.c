@@ -1,7 +1,7 @@
 #include "tracker/rules/gpu/gpu_settings.h"
 
+#include "base/text/quantity.h"
 #include "variants/config/config_keys.h"
-#include "variants/text/quantity.h"
 
 #include <string.h>
 

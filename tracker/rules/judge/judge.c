@@ -2,11 +2,11 @@
 
 #include "tracker/rules/engine/rule.h"
 #include "tracker/rules/gpu/gpu_rules.h"
-#include "tracker/rules/judge/rows.h"
 #include "tracker/rules/judge/rule_set.h"
-#include "tracker/rules/scaling/scaling_blame.h"
-#include "tracker/rules/scaling/scaling_series.h"
-#include "tracker/rules/scaling/scaling_sweep.h"
+#include "tracker/rules/judge/scaling_blame.h"
+#include "tracker/rules/sweeps/scaling_series.h"
+#include "tracker/rules/sweeps/scaling_sweep.h"
+#include "tracker/rules/verdict/rows.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 // the GPU probe its default rules.
 #pragma once
 
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 #include "variants/config/config.h"
 
 typedef struct Judge Judge;

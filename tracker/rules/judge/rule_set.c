@@ -1,9 +1,9 @@
 #include "tracker/rules/judge/rule_set.h"
 
+#include "base/text/nearest.h"
 #include "tracker/rules/engine/baseline_file.h"
 #include "tracker/rules/engine/engine.h"
-#include "tracker/rules/judge/rows.h"
-#include "variants/text/nearest.h"
+#include "tracker/rules/verdict/rows.h"
 
 #include <math.h>
 #include <string.h>

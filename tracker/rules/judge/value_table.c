@@ -1,6 +1,6 @@
 #include "tracker/rules/judge/value_table.h"
 
-#include "tracker/rules/judge/rows.h"
+#include "tracker/rules/verdict/rows.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Evidence laid out for the rule engine: a line for each machine, a column for each series name.
 #pragma once
 
-#include "tracker/rules/judge/evidence.h"
+#include "tracker/rules/verdict/evidence.h"
 
 typedef struct {
     const char *machine;

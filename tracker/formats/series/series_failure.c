@@ -1,0 +1,23 @@
+#include "tracker/formats/series/series_failure.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_CAUSE = 300
+};
+
+static char *detail_key(const Series *series) {
+    g_autofree char *name = series_name(series);
+    return g_strconcat("failure of ", name, NULL);
+}
+
+void series_failure_set(Run *run, const Series *series, const char *cause) {
+    size_t length = MIN(strcspn(cause, "\r\n"), LONGEST_CAUSE);
+    g_hash_table_insert(run->details, detail_key(series), g_utf8_make_valid(cause, (gssize)length));
+}
+
+const char *series_failure(const Run *run, const Series *series) {
+    g_autofree char *key = detail_key(series);
+    const char *cause = g_hash_table_lookup(run->details, key);
+    return cause != NULL ? cause : run->failure;
+}

@@ -1,0 +1,20 @@
+// What a CI job compares: the commit that is checked out, and the right base for it.
+#pragma once
+
+#include "tracker/pipeline/job.h"
+#include "variants/git/repo.h"
+
+typedef struct {
+    char *head;
+    char *base;      // NULL if the head is the first commit
+    char *reason;    // "the merge base with main"
+    char *real_head; // if the head is a test merge, the commit that was proposed; else NULL
+    char *warning;   // if history is missing that could have changed the choice; else NULL
+} BaseChoice;
+
+// Fetches what the clone lacks; if it cannot, the error says what to fetch. `revision` is the
+// user's own choice of base, or NULL.
+BaseChoice *base_choose(Repo *repo, const CiJob *job, const char *revision, GError **error);
+void base_choice_free(BaseChoice *choice);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BaseChoice, base_choice_free)

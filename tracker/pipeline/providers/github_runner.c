@@ -1,0 +1,107 @@
+#include "tracker/pipeline/providers/github_runner.h"
+
+#include "tracker/report/summary/folded_summary.h"
+#include "tracker/report/summary/markdown.h"
+#include "tracker/report/text/markdown_text.h"
+#include "tracker/report/text/terminal.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+// Past this, the runner drops the step's whole summary.
+#define MAX_SUMMARY_BYTES ((off_t)1000 * 1000)
+// Of each level. The runner keeps no more.
+#define MAX_ANNOTATIONS 10
+#define TEXT_BYTES 1000
+
+static void append_to_file(const char *variable, const char *text, CiMessages *messages) {
+    const char *path = ci_variable(variable);
+    if (!path) {
+        return;
+    }
+    FILE *file = fopen(path, "ae");
+    bool written = file && fputs(text, file) != EOF;
+    if (!file || fclose(file) != 0 || !written) {
+        g_ptr_array_add(messages->failures,
+                        g_strdup_printf("could not write $%s: %s", variable, g_strerror(errno)));
+    }
+}
+
+static off_t summary_bytes_used(void) {
+    const char *path = ci_variable("GITHUB_STEP_SUMMARY");
+    struct stat status;
+    return path && stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+static void write_summary(const char *markdown, CiMessages *messages) {
+    g_autofree char *text = g_strconcat(summary_bytes_used() > 0 ? "\n" : "", markdown, NULL);
+    append_to_file("GITHUB_STEP_SUMMARY", text, messages);
+}
+
+// No value is users' text, so none can hold a line break and set another output.
+static void write_outputs(const Bulletin *bulletin, CiMessages *messages) {
+    const Summary *summary = bulletin->summary;
+    g_autofree char *headline = summary_headline(summary);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "verdict=%s\nexit-code=%d\nheadline=%s\nbase=%s\nhead=%s\n",
+                    bulletin_verdict(bulletin->code), bulletin->code, headline,
+                    summary->base ? summary->base->id : "", summary->head->id);
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        g_string_append_printf(text, "%s=%d\n", verdict_name(verdict),
+                               summary_count(summary, verdict));
+    }
+    append_to_file("GITHUB_OUTPUT", text->str, messages);
+}
+
+static void annotate(GString *commands, const char *level, const char *verdict,
+                     const char *sentence) {
+    g_autofree char *line = text_one_line(sentence, TEXT_BYTES);
+    g_autoptr(GString) message = g_string_new(NULL);
+    terminal_append(message, &(Terminal){0}, TONE_PLAIN, line);
+    g_string_replace(message, "%", "%25", 0);
+    g_string_append_printf(commands, "::%s title=paceline %s::%s\n", level, verdict, message->str);
+}
+
+static void annotate_row(GString *commands, const char *level, const VerdictRow *row) {
+    g_autofree char *detail = bulletin_row_detail(row);
+    g_autofree char *sentence = g_strconcat(row->name, *detail ? ": " : "", detail, NULL);
+    annotate(commands, level, bulletin_row_verdict(row), sentence);
+}
+
+static void write_annotations(const Summary *summary, GString *commands) {
+    int errors = 0;
+    int warnings = 0;
+    g_auto(FoldedSummary) folded = folded_summary_of(summary);
+    for (guint i = 0; i < folded.summary.rows->len; i++) {
+        const VerdictRow *row = folded.summary.rows->pdata[i];
+        if (verdict_row_blocks(row) || row->verdict == VERDICT_FAILED) {
+            if (errors++ < MAX_ANNOTATIONS) {
+                annotate_row(commands, "error", row);
+            }
+        } else if (row->verdict == VERDICT_REGRESSED || row->verdict == VERDICT_INCONCLUSIVE) {
+            if (warnings++ < MAX_ANNOTATIONS) {
+                annotate_row(commands, "warning", row);
+            }
+        }
+    }
+}
+
+void github_runner_record(const Bulletin *bulletin, CiMessages *messages) {
+    off_t room = MAX_SUMMARY_BYTES - summary_bytes_used();
+    g_autofree char *markdown =
+        markdown_report(bulletin, (size_t)MAX(room, MARKDOWN_SMALLEST_LIMIT));
+    write_annotations(bulletin->summary, messages->commands);
+    write_summary(markdown, messages);
+    write_outputs(bulletin, messages);
+}
+
+// The counts stay unset, since zeros would say that nothing regressed.
+void github_runner_record_stoppage(const Stoppage *stoppage, CiMessages *messages) {
+    const char *verdict = bulletin_verdict(stoppage->code);
+    g_autofree char *markdown = stoppage_markdown(stoppage);
+    g_autofree char *outputs = g_strdup_printf(
+        "verdict=%s\nexit-code=%d\nheadline=" STOPPAGE_TITLE "\n", verdict, stoppage->code);
+    annotate(messages->commands, "error", verdict, stoppage->reason);
+    write_summary(markdown, messages);
+    append_to_file("GITHUB_OUTPUT", outputs, messages);
+}

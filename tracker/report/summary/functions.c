@@ -1,0 +1,112 @@
+#include "tracker/report/summary/functions.h"
+
+#include "base/text/units.h"
+#include "tracker/report/text/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MOST_DESCRIBED 3
+#define DESCRIBED_LENGTH 40
+// What the table's numbers leave of a line goes to the function and its caller.
+#define NUMBER_COLUMNS 52
+#define SHORTEST_NAME 24
+// Down to this place in the list, a row is shown even if it is within noise.
+#define NOISY_ROWS 4
+
+char *functions_format_difference(double seconds) {
+    g_autofree char *size = units_format(fabs(seconds), "s");
+    return g_strconcat(seconds < 0 ? "-" : seconds > 0 ? "+" : "", size, NULL);
+}
+
+static char *empty_brackets(const char *name, const char *pattern, const char *replacement) {
+    g_autoptr(GRegex) brackets = g_regex_new(pattern, 0, 0, NULL);
+    char *shorter = g_regex_replace_literal(brackets, name, -1, 0, replacement, 0, NULL);
+    return shorter ? shorter : g_strdup(name);
+}
+
+char *functions_shorten(const char *function, long longest) {
+    static const char *const steps[][2] = {{"(?<=\\S)(\\((?:[^()]++|(?1))++\\))", "(…)"},
+                                           {"<(?:[^<>]++|(?R))++>", "<…>"}};
+    char *name = g_strdup(function);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps) && g_utf8_strlen(name, -1) > longest; i++) {
+        g_autofree char *longer = name;
+        name = empty_brackets(longer, steps[i][0], steps[i][1]);
+    }
+    long length = g_utf8_strlen(name, -1);
+    if (length > longest) {
+        // The end of a qualified name says most, and the start of any other.
+        bool qualified = strstr(name, "::") != NULL;
+        g_autofree char *longer = name;
+        g_autofree char *kept = qualified ? g_utf8_substring(longer, length - longest + 1, length)
+                                          : g_utf8_substring(longer, 0, longest - 1);
+        name = qualified ? g_strconcat("…", kept, NULL) : g_strconcat(kept, "…", NULL);
+    }
+    return name;
+}
+
+char *functions_describe(const GPtrArray *changes) {
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(changes->len, MOST_DESCRIBED); i++) {
+        const FunctionChange *change = changes->pdata[i];
+        g_autofree char *name = functions_shorten(change->function, DESCRIBED_LENGTH);
+        g_autofree char *difference = functions_format_difference(function_change_s(change));
+        g_string_append_printf(text, "%s%s %s", i == 0 ? "most in " : ", ", name, difference);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void add_row(Table *table, const FunctionChange *change, long longest) {
+    double difference_s = function_change_s(change);
+    Tone tone = !change->beyond_noise ? TONE_FAINT : difference_s > 0 ? TONE_BAD : TONE_GOOD;
+    Tone plain = change->beyond_noise ? TONE_PLAIN : TONE_FAINT;
+    g_autofree char *margin = units_format(change->margin_s, "s");
+    g_autofree char *caller = change->caller ? functions_shorten(change->caller, longest) : NULL;
+    table_take(table, plain, functions_shorten(change->function, longest));
+    table_take(table, plain, units_format(change->base_s, "s"));
+    table_take(table, plain, units_format(change->head_s, "s"));
+    table_take(table, tone, functions_format_difference(difference_s));
+    table_take(table, TONE_FAINT, g_strconcat(*margin != '\0' ? "±" : "", margin, NULL));
+    table_take(table, TONE_FAINT,
+               caller ? g_strconcat("from ", caller, NULL)
+                      : g_strdup(change->beyond_noise ? "" : "within noise"));
+}
+
+void functions_render(const GPtrArray *changes, guint most, const Terminal *terminal,
+                      GString *out) {
+    g_autoptr(Table) table = table_new(
+        (const char *const[]){"function", ">base", ">head", ">change", ">noise", "", NULL});
+    long longest = MAX((terminal->columns - NUMBER_COLUMNS) * 3 / 4, SHORTEST_NAME);
+    guint shown = 0;
+    guint left_out = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        const FunctionChange *change = changes->pdata[i];
+        bool worth_a_row =
+            change->beyond_noise || (i < NOISY_ROWS && function_change_s(change) != 0);
+        if (worth_a_row && shown < most) {
+            add_row(table, change, longest);
+            shown++;
+        } else {
+            left_out += change->beyond_noise;
+        }
+    }
+    table_render(table, terminal, out);
+    if (left_out > 0) {
+        terminal_appendf(out, terminal, TONE_FAINT, "  and %u more; --top or --json lists them",
+                         left_out);
+        g_string_append_c(out, '\n');
+    }
+}
+
+void function_put_json(json_object *row, const FunctionChange *change) {
+    double difference_s = function_change_s(change);
+    json_put_text(row, "function", change->function);
+    json_put_number(row, "base", change->base_s);
+    json_put_number(row, "head", change->head_s);
+    json_put_number(row, "difference", difference_s);
+    json_put_interval(row, "interval", difference_s - change->margin_s,
+                      difference_s + change->margin_s);
+    json_put_bool(row, "within_noise", !change->beyond_noise);
+    json_put_text(row, "caller", change->caller);
+    json_put_text(row, "object", change->object);
+}
