@@ -14,21 +14,22 @@ typedef struct {
     const char *helper;
     const cpu_set_t *cpus;
     char sweeps[24];
-} Rig;
+} NoiseTest;
 
-static bool run_pair(const Rig *rig, NoiseMethod method, LaunchResult results[2], GError **error) {
+static bool run_pair(const NoiseTest *test, NoiseMethod method, LaunchResult results[2],
+                     GError **error) {
     const char *width = method == NOISE_SOLO || method == NOISE_ONE_CORE ? "1" : "2";
-    const char *const argv[] = {rig->helper, LAUNCH_BURN, rig->sweeps, width, NULL};
-    cpu_set_t one_cpu = overlap_pick_cpu(rig->cpus);
+    const char *const argv[] = {test->helper, LAUNCH_BURN, test->sweeps, width, NULL};
+    cpu_set_t one_cpu = overlap_pick_cpu(test->cpus);
     LaunchSpec spec = {.argv = argv, .cpus = method == NOISE_ONE_CORE ? &one_cpu : NULL};
     const LaunchSpec specs[2] = {spec, spec};
     bool ran =
-        method == NOISE_ONE_CORE ? overlap_run_together(rig->launchers, specs, results, error)
-        : method == NOISE_SLICES ? overlap_run_in_slices(rig->launchers, specs, results, error)
-                                 : launcher_run(rig->launchers[0], &spec, &results[0], error) &&
-                                       launcher_run(rig->launchers[1], &spec, &results[1], error);
+        method == NOISE_ONE_CORE ? overlap_run_together(test->launchers, specs, results, error)
+        : method == NOISE_SLICES ? overlap_run_in_slices(test->launchers, specs, results, error)
+                                 : launcher_run(test->launchers[0], &spec, &results[0], error) &&
+                                       launcher_run(test->launchers[1], &spec, &results[1], error);
     if (ran && !(launch_succeeded(&results[0]) && launch_succeeded(&results[1]))) {
-        g_set_error(error, RUNNER_ERROR, RUNNER_ERROR_SYSTEM, "cannot run %s", rig->helper);
+        g_set_error(error, RUNNER_ERROR, RUNNER_ERROR_SYSTEM, "cannot run %s", test->helper);
         return false;
     }
     return ran;
@@ -38,10 +39,10 @@ static double cpu_s(const LaunchResult *result) {
     return MAX(result->user_s + result->system_s, 1e-6);
 }
 
-static bool add_pair(Noise *noise, const Rig *rig, NoiseMethod method, GError **error) {
+static bool add_pair(Noise *noise, const NoiseTest *test, NoiseMethod method, GError **error) {
     int64_t started_us = g_get_monotonic_time();
     LaunchResult results[2];
-    if (!run_pair(rig, method, results, error)) {
+    if (!run_pair(test, method, results, error)) {
         return false;
     }
     bool overlapped = method == NOISE_ONE_CORE || method == NOISE_SLICES;
@@ -55,14 +56,14 @@ static bool add_pair(Noise *noise, const Rig *rig, NoiseMethod method, GError **
     return true;
 }
 
-static bool calibrate(Rig *rig, GError **error) {
-    g_snprintf(rig->sweeps, sizeof rig->sweeps, "%d", CALIBRATION_SWEEPS);
+static bool calibrate(NoiseTest *test, GError **error) {
+    g_snprintf(test->sweeps, sizeof test->sweeps, "%d", CALIBRATION_SWEEPS);
     LaunchResult results[2];
-    if (!run_pair(rig, NOISE_SOLO, results, error)) {
+    if (!run_pair(test, NOISE_SOLO, results, error)) {
         return false;
     }
     double sweeps = CALIBRATION_SWEEPS * RUN_S / MAX(cpu_s(&results[1]), 1e-3);
-    g_snprintf(rig->sweeps, sizeof rig->sweeps, "%.0f", ceil(sweeps));
+    g_snprintf(test->sweeps, sizeof test->sweeps, "%.0f", ceil(sweeps));
     return true;
 }
 
@@ -70,8 +71,8 @@ Noise *noise_measure(const cpu_set_t *cpus, double budget_s, GError **error) {
     g_autoptr(Launcher) first = launcher_new(error);
     g_autoptr(Launcher) second = first ? launcher_new(error) : NULL;
     g_autofree char *helper = launcher_helper_path("paceline-launch");
-    Rig rig = {{first, second}, helper, cpus, ""};
-    if (second == NULL || !calibrate(&rig, error)) {
+    NoiseTest test = {{first, second}, helper, cpus, ""};
+    if (second == NULL || !calibrate(&test, error)) {
         return NULL;
     }
     g_autoptr(Noise) noise = g_new0(Noise, 1);
@@ -83,7 +84,7 @@ Noise *noise_measure(const cpu_set_t *cpus, double budget_s, GError **error) {
     int64_t until_us = g_get_monotonic_time() + (int64_t)(budget_s * G_USEC_PER_SEC);
     for (int round = 0; round < FEWEST_ROUNDS || g_get_monotonic_time() < until_us; round++) {
         for (NoiseMethod method = 0; method < end; method++) {
-            if (!add_pair(noise, &rig, method, error)) {
+            if (!add_pair(noise, &test, method, error)) {
                 return NULL;
             }
         }

@@ -1,6 +1,6 @@
 // paceline-launch: runs and times programs for paceline, one at a time. See runners/launcher.h.
 #include "runners/launch/burn.h"
-#include "runners/launch/family.h"
+#include "runners/launch/descendants.h"
 #include "runners/launch/spawn.h"
 #include "runners/process_control.h"
 
@@ -50,25 +50,25 @@ static bool await_end(const LaunchRequest *request, int signal_fd, LaunchReply *
         if (read(signal_fd, &caught, sizeof caught) > 0 && caught.ssi_signo != SIGCHLD) {
             return false;
         }
-        if (family_reap(reply->pid, request->measure_queueing, reply)) {
+        if (descendants_reap(reply->pid, request->measure_queueing, reply)) {
             reply->kind = REPLY_ENDED;
             return true;
         }
     }
 }
 
-static bool run_job(const Job *job, int signal_fd) {
+static bool run_job(const Command *command, int signal_fd) {
     LaunchReply reply = {0};
-    spawn_program(job, &reply);
+    spawn_program(command, &reply);
     if (reply.kind != REPLY_STARTED) {
         return send_reply(&reply);
     }
-    bool go_on = (!job->request.announce_start || send_reply(&reply)) &&
-                 await_end(&job->request, signal_fd, &reply);
-    if (reply.kind != REPLY_ENDED && job->request.end_gently) {
-        family_ask_to_end(reply.pid, &reply);
+    bool go_on = (!command->request.announce_start || send_reply(&reply)) &&
+                 await_end(&command->request, signal_fd, &reply);
+    if (reply.kind != REPLY_ENDED && command->request.end_gently) {
+        descendants_ask_to_end(reply.pid, &reply);
     }
-    family_end(reply.pid, &reply);
+    descendants_end(reply.pid, &reply);
     return go_on && send_reply(&reply);
 }
 
@@ -79,30 +79,31 @@ static char *take_string(char **cursor) {
 }
 
 static bool serve_request(int signal_fd) {
-    Job job;
-    if (!receive(&job.request, sizeof job.request)) {
+    Command command;
+    if (!receive(&command.request, sizeof command.request)) {
         return false;
     }
-    if (job.request.kind == REQUEST_CANCEL) {
+    if (command.request.kind == REQUEST_CANCEL) {
         return true;
     }
-    char *text = malloc(job.request.text_bytes);
-    job.argv = calloc(job.request.argument_count + job.request.variable_count + 2, sizeof(char *));
-    bool go_on = text != NULL && job.argv != NULL && receive(text, job.request.text_bytes);
+    char *text = malloc(command.request.text_bytes);
+    command.argv =
+        calloc(command.request.argument_count + command.request.variable_count + 2, sizeof(char *));
+    bool go_on = text != NULL && command.argv != NULL && receive(text, command.request.text_bytes);
     if (go_on) {
         char *cursor = text;
-        job.directory = take_string(&cursor);
-        job.stdin_path = take_string(&cursor);
-        job.envp = job.argv + job.request.argument_count + 1;
-        for (uint32_t i = 0; i < job.request.argument_count; i++) {
-            job.argv[i] = take_string(&cursor);
+        command.directory = take_string(&cursor);
+        command.stdin_path = take_string(&cursor);
+        command.envp = command.argv + command.request.argument_count + 1;
+        for (uint32_t i = 0; i < command.request.argument_count; i++) {
+            command.argv[i] = take_string(&cursor);
         }
-        for (uint32_t i = 0; i < job.request.variable_count; i++) {
-            job.envp[i] = take_string(&cursor);
+        for (uint32_t i = 0; i < command.request.variable_count; i++) {
+            command.envp[i] = take_string(&cursor);
         }
-        go_on = run_job(&job, signal_fd);
+        go_on = run_job(&command, signal_fd);
     }
-    free(job.argv);
+    free(command.argv);
     free(text);
     return go_on;
 }

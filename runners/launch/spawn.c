@@ -13,19 +13,19 @@
 #include <unistd.h>
 
 typedef struct {
-    const Job *job;
+    const Command *command;
     const char *path;
     int exec_errno; // written by the child, which shares our memory until it execs
-} Birth;
+} ChildStart;
 
 // Searched here, so that the length of PATH is no part of the time.
-static const char *find_program(const Job *job, char *path, size_t size) {
-    const char *name = job->argv[0];
+static const char *find_program(const Command *command, char *path, size_t size) {
+    const char *name = command->argv[0];
     if (strchr(name, '/') != NULL) {
         return name;
     }
     const char *folder = "/usr/local/bin:/usr/bin:/bin";
-    for (char **variable = job->envp; *variable != NULL; variable++) {
+    for (char **variable = command->envp; *variable != NULL; variable++) {
         folder = strncmp(*variable, "PATH=", 5) == 0 ? *variable + 5 : folder;
     }
     for (int length;; folder += length + 1) {
@@ -42,8 +42,8 @@ static const char *find_program(const Job *job, char *path, size_t size) {
 }
 
 static int become_program(void *data) {
-    Birth *birth = data;
-    const LaunchRequest *request = &birth->job->request;
+    ChildStart *start = data;
+    const LaunchRequest *request = &start->command->request;
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (request->merge_output) {
@@ -55,8 +55,8 @@ static int become_program(void *data) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execvpe(birth->path, birth->job->argv, birth->job->envp);
-    birth->exec_errno = errno;
+    execvpe(start->path, start->command->argv, start->command->envp);
+    start->exec_errno = errno;
     return 127;
 }
 
@@ -66,36 +66,36 @@ static void refuse(LaunchReply *reply, ReplyKind kind, int error_number) {
 }
 
 // Shares our memory as vfork does: copying page tables would be timed.
-static void start(const Job *job, const char *path, LaunchReply *reply) {
+static void start(const Command *command, const char *path, LaunchReply *reply) {
     static _Alignas(64) char stack[1 << 18];
-    Birth birth = {.job = job, .path = path};
+    ChildStart start = {.command = command, .path = path};
     reply->start_ns = monotonic_ns();
     pid_t pid =
-        clone(become_program, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
+        clone(become_program, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, &start);
     if (pid < 0) {
         refuse(reply, REPLY_NO_RESOURCES, errno);
-    } else if (birth.exec_errno != 0) {
+    } else if (start.exec_errno != 0) {
         waitpid(pid, NULL, 0);
-        refuse(reply, birth.exec_errno == ENOMEM ? REPLY_NO_RESOURCES : REPLY_NO_PROGRAM,
-               birth.exec_errno);
+        refuse(reply, start.exec_errno == ENOMEM ? REPLY_NO_RESOURCES : REPLY_NO_PROGRAM,
+               start.exec_errno);
     } else {
         reply->kind = REPLY_STARTED;
         reply->pid = pid;
     }
 }
 
-void spawn_program(const Job *job, LaunchReply *reply) {
-    if (chdir(job->directory) != 0) {
+void spawn_program(const Command *command, LaunchReply *reply) {
+    if (chdir(command->directory) != 0) {
         refuse(reply, REPLY_NO_DIRECTORY, errno);
         return;
     }
     close(STDIN_FILENO);
-    if (open(job->stdin_path, O_RDONLY) != STDIN_FILENO) {
+    if (open(command->stdin_path, O_RDONLY) != STDIN_FILENO) {
         refuse(reply, REPLY_NO_STDIN, errno);
         return;
     }
     char found[PATH_MAX];
-    const char *path = find_program(job, found, sizeof found);
+    const char *path = find_program(command, found, sizeof found);
     if (path == NULL) {
         refuse(reply, REPLY_NO_PROGRAM, ENOENT);
         return;
@@ -103,17 +103,17 @@ void spawn_program(const Job *job, LaunchReply *reply) {
     // The last program may have left the shared pipes non-blocking.
     fcntl(STDOUT_FILENO, F_SETFL, 0);
     fcntl(STDERR_FILENO, F_SETFL, 0);
-    if (!job->request.has_cpus) {
-        start(job, path, reply);
+    if (!command->request.has_cpus) {
+        start(command, path, reply);
         return;
     }
     // We move first, so that the migration is not timed.
     cpu_set_t usable;
     sched_getaffinity(0, sizeof usable, &usable);
-    if (sched_setaffinity(0, sizeof job->request.cpus, &job->request.cpus) != 0) {
+    if (sched_setaffinity(0, sizeof command->request.cpus, &command->request.cpus) != 0) {
         refuse(reply, REPLY_NO_RESOURCES, errno);
         return;
     }
-    start(job, path, reply);
+    start(command, path, reply);
     sched_setaffinity(0, sizeof usable, &usable);
 }

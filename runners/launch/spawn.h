@@ -9,7 +9,7 @@ typedef struct {
     const char *stdin_path;
     char **argv;
     char **envp;
-} Job;
+} Command;
 
 // Fills in `reply`: REPLY_STARTED with the pid and the start time, or why not.
-void spawn_program(const Job *job, LaunchReply *reply);
+void spawn_program(const Command *command, LaunchReply *reply);

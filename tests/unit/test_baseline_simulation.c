@@ -65,9 +65,11 @@ static bool flags(const Scenario *scenario, GRand *random) {
         baselines[i] = baseline_fit(runs, head, &runs[head], 1, false,
                                     FALSE_ALARM_RATE / (double)scenario->series);
     }
-    Company company = baseline_company(baselines, scenario->series, FALSE_ALARM_RATE);
+    SharedErrorRate shared_error_rate =
+        baseline_shared_error_rate(baselines, scenario->series, FALSE_ALARM_RATE);
     for (size_t i = 0; i < (scenario->slowdown > 0 ? 1 : scenario->series); i++) {
-        Comparison comparison = comparison_of(baseline_change(&baselines[i], &company), 1, "");
+        Comparison comparison =
+            comparison_of(baseline_change(&baselines[i], &shared_error_rate), 1, "");
         if (comparison_verdict(&comparison, THRESHOLD, BETTER_LOWER) == VERDICT_REGRESSED) {
             return true;
         }
@@ -99,7 +101,7 @@ static void simulate(const Scenario *scenarios, size_t count, int effort) {
     assert_true(all_met);
 }
 
-static void test_case_2_false_alarms_stay_within_the_rate(void **state) {
+static void test_false_alarms_stay_within_the_rate(void **state) {
     static const Scenario scenarios[] = {
         {NOISE_INDEPENDENT, 0.10, 3, 1, 0, FALSE_ALARM_RATE},
         {NOISE_INDEPENDENT, 0.10, 4, 1, 0, FALSE_ALARM_RATE},
@@ -137,7 +139,7 @@ static void test_slowdowns_are_caught(void **state) {
 int main(int argc, char **argv) {
     int effort = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(test_case_2_false_alarms_stay_within_the_rate, &effort),
+        cmocka_unit_test_prestate(test_false_alarms_stay_within_the_rate, &effort),
         cmocka_unit_test_prestate(test_slowdowns_are_caught, &effort),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,7 @@
 // noise. Give a number as the argument to multiply the trials and print the tallies.
 #include "tests/unit/support/testing.h"
 #include "tracker/analysis/bisect/search.h"
-#include "tracker/stats/contest.h"
+#include "tracker/stats/sequential_test.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,7 +23,7 @@ typedef struct {
     int probes;
     int pairs;
     int visits[COMMITS + 1];
-    Span ends;
+    CommitSpan ends;
 } World;
 
 static World world_new(double noise) {
@@ -56,15 +56,16 @@ static double run_once(World *world, int commit) {
            (disturbed ? g_rand_double_range(random, 1.5, 3) : 1);
 }
 
-static Comparison time_pairs(World *world, const Query *query) {
-    g_autoptr(Contest) contest = contest_new(FALSE_ALARM_RATE, false, query_is_answered, query);
-    for (int pair = 0; pair < world->most_pairs && !contest->settled; pair++) {
+static Comparison time_pairs(World *world, const BisectQuery *query) {
+    g_autoptr(SequentialTest) sequential_test =
+        sequential_test_new(FALSE_ALARM_RATE, false, query_is_answered, query);
+    for (int pair = 0; pair < world->most_pairs && !sequential_test->settled; pair++) {
         double base = run_once(world, query->base);
-        contest_add(contest, PAIR_SOLO, base, run_once(world, query->head));
+        sequential_test_add(sequential_test, PAIR_SOLO, base, run_once(world, query->head));
         world->pairs++;
     }
-    contest_finish(contest);
-    return comparison_of(contest->result, (int)contest->pairs, "solo");
+    sequential_test_finish(sequential_test);
+    return comparison_of(sequential_test->result, (int)sequential_test->pairs, "solo");
 }
 
 static PointState visit(World *world, int commit) {
@@ -73,7 +74,7 @@ static PointState visit(World *world, int commit) {
     return breaks ? POINT_BROKEN : world->states[commit];
 }
 
-static bool simulate(const Query *query, Probe *probe, void *data) {
+static bool simulate(const BisectQuery *query, Probe *probe, void *data) {
     World *world = data;
     if (++world->probes == world->probes_until_stop) {
         return false;
@@ -102,7 +103,7 @@ static char *describe(const GArray *findings, bool with_unchecked) {
                                         "unclear", "unchecked", "open"};
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < findings->len; i++) {
-        const Finding *finding = &g_array_index(findings, Finding, i);
+        const BisectFinding *finding = &g_array_index(findings, BisectFinding, i);
         if (finding->kind == FINDING_UNCHECKED && !with_unchecked) {
             continue;
         }
@@ -118,12 +119,12 @@ static char *describe(const GArray *findings, bool with_unchecked) {
 static GArray *bisect(World *world, guint32 seed) {
     world->random = g_rand_new_with_seed(seed);
     g_autoptr(Line) line = line_new(COMMITS + 1, simulate, world);
-    world->ends = (Span){0, COMMITS};
+    world->ends = (CommitSpan){0, COMMITS};
     Probe ends;
     bool differ =
         line_compare_ends(line, &world->ends, THRESHOLD, &ends) && probe_differs(&ends, THRESHOLD);
     GArray *findings = differ ? search_steps(line, world->ends, &ends, THRESHOLD)
-                              : g_array_new(FALSE, FALSE, sizeof(Finding));
+                              : g_array_new(FALSE, FALSE, sizeof(BisectFinding));
     g_clear_pointer(&world->random, g_rand_free);
     return findings;
 }
@@ -258,7 +259,7 @@ typedef struct {
 static int count_innocent(const GArray *findings, const World *world) {
     int count = 0;
     for (guint i = 0; i < findings->len; i++) {
-        const Finding *finding = &g_array_index(findings, Finding, i);
+        const BisectFinding *finding = &g_array_index(findings, BisectFinding, i);
         count += finding->kind == FINDING_STEP &&
                  world->times[finding->span.from] == world->times[finding->span.to];
     }

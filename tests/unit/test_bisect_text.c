@@ -14,7 +14,7 @@ static char *render_unchecked(double change) {
     trial->ran[BASE] = trial->ran[HEAD] = true;
     trial->comparison =
         comparison_of((Change){1, 1 + change, change, change - 0.2, change + 0.2}, 60, "solo");
-    Finding finding = {FINDING_UNCHECKED, {0, 1}, trial_probe(trial)};
+    BisectFinding finding = {FINDING_UNCHECKED, {0, 1}, trial_probe(trial)};
     g_ptr_array_add(bisection->blames, blame_new(&finding, path));
     GString *out = g_string_new(NULL);
     bisect_render(bisection, "", &(Terminal){.columns = 100}, out);

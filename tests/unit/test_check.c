@@ -106,7 +106,7 @@ static void assert_histories(void **state, const Expectation *cases, size_t coun
     }
 }
 
-static void test_case_4_a_spike_is_not_a_step(void **state) {
+static void test_a_spike_is_not_a_step(void **state) {
     static const Expectation cases[] = {
         {"100*20 150 100", VERDICT_UNCHANGED, 100, "history"},
         {"100*20 150 100*20", VERDICT_UNCHANGED, 100, "history"},
@@ -117,7 +117,7 @@ static void test_case_4_a_spike_is_not_a_step(void **state) {
     assert_histories(state, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_case_5_the_baseline_is_the_current_level(void **state) {
+static void test_the_baseline_is_the_current_level(void **state) {
     static const Expectation cases[] = {
         {"100*30 50 56", VERDICT_REGRESSED, 50, "history"},
         {"100 101 99 100 101 99 100 101 99 100 50 56", VERDICT_REGRESSED, 50, "history"},
@@ -163,7 +163,7 @@ static void test_few_runs_rest_on_the_samples(void **state) {
     assert_histories(state, cases, G_N_ELEMENTS(cases));
 }
 
-static void test_case_9_zeros_and_extremes(void **state) {
+static void test_zeros_and_extremes(void **state) {
     static const Expectation cases[] = {
         {"0 0", VERDICT_UNCHANGED, 0, "single"},
         {"0*5 0", VERDICT_UNCHANGED, 0, "history"},
@@ -271,12 +271,12 @@ static void test_failure_check_flags_a_machine_that_lacks_a_series(void **state)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_case_4_a_spike_is_not_a_step),
-        cmocka_unit_test(test_case_5_the_baseline_is_the_current_level),
+        cmocka_unit_test(test_a_spike_is_not_a_step),
+        cmocka_unit_test(test_the_baseline_is_the_current_level),
         cmocka_unit_test(test_habitual_spikes_need_a_second_run),
         cmocka_unit_test(test_runs_at_one_commit_are_evidence),
         cmocka_unit_test(test_few_runs_rest_on_the_samples),
-        cmocka_unit_test(test_case_9_zeros_and_extremes),
+        cmocka_unit_test(test_zeros_and_extremes),
         cmocka_unit_test(test_a_series_without_a_value_fails_alone),
         cmocka_unit_test(test_machines_keep_their_own_history),
         cmocka_unit_test(test_an_acceptance_excuses_a_step_and_cuts_the_baseline),

@@ -56,7 +56,7 @@ static void assert_submodules(const char *revision, int slot, const char *expect
     assert_output(expected, "cd $BUILT/ext/lib; echo $(cat l.c in/i.c)");
 }
 
-static void test_case_29_submodules_at_their_commits(G_GNUC_UNUSED void **state) {
+static void test_submodules_at_their_commits(G_GNUC_UNUSED void **state) {
     make_nested_submodules();
     sh("rm -rf ../lib ../inner; git worktree add -q ../linked; echo 3 > ext/lib/in/i.c");
     assert_submodules("HEAD~1", 0, "1 1");
@@ -84,7 +84,7 @@ static void test_missing_submodules_are_fetched_into_the_cache(G_GNUC_UNUSED voi
     assert_contains(error->message, "git submodule update --init --recursive");
 }
 
-static void test_case_29_datasets_are_linked(G_GNUC_UNUSED void **state) {
+static void test_datasets_are_linked(G_GNUC_UNUSED void **state) {
     sh("mkdir -p b/set; echo '*.big' > .gitignore; echo old > b/set/t; commit a\n"
        "echo 1 > b/x.big; echo 2 > b/y.big; echo new > b/set/t");
     assert_true(had_to_build("HEAD", &nothing));
@@ -129,7 +129,7 @@ static void test_dataset_hash_follows_content(G_GNUC_UNUSED void **state) {
     assert_string_not_equal(first, huge);
 }
 
-static void test_case_31_committed_objects_are_rebuilt(G_GNUC_UNUSED void **state) {
+static void test_committed_objects_are_rebuilt(G_GNUC_UNUSED void **state) {
     sh("echo 'int main(void) { return N; }' > main.c; echo 'prog: main.o ; cc -o $@ $<' >Makefile\n"
        "CFLAGS=-DN=1 make; mv prog ..; commit a; mv ../prog .");
     BuildRecipe recipe = {.command = "make", .env = TEXTS("CFLAGS=-DN=7")};
@@ -151,7 +151,7 @@ static char *hash_built_with(const char *variable) {
     return build_program_hash(build, "a.out");
 }
 
-static void test_case_20_hash_ignores_where_it_was_built(G_GNUC_UNUSED void **state) {
+static void test_hash_ignores_where_it_was_built(G_GNUC_UNUSED void **state) {
     sh("echo 'const char *file = __FILE__; int main(void) { return *file * 3; }' > m.c\n"
        "echo 'int f(int x) { return x * 3; }' > f.c; commit a");
     g_autofree char *plain = hash_built_with("UNUSED=-O0");
@@ -232,12 +232,12 @@ int main(void) {
         git_project_test(test_commit_leaves_the_users_tree_alone),
         git_project_test(test_filters_apply),
         git_project_test(test_partial_and_sparse_clones),
-        git_project_test(test_case_29_submodules_at_their_commits),
+        git_project_test(test_submodules_at_their_commits),
         git_project_test(test_missing_submodules_are_fetched_into_the_cache),
-        git_project_test(test_case_29_datasets_are_linked),
+        git_project_test(test_datasets_are_linked),
         git_project_test(test_dataset_hash_follows_content),
-        git_project_test(test_case_31_committed_objects_are_rebuilt),
-        git_project_test(test_case_20_hash_ignores_where_it_was_built),
+        git_project_test(test_committed_objects_are_rebuilt),
+        git_project_test(test_hash_ignores_where_it_was_built),
         git_project_test(test_working_tree_rebuilds_what_changed),
         git_project_test(test_mirror_in_use_is_not_changed),
         git_project_test(test_edit_during_a_command_is_not_timed_as_clean),

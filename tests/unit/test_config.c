@@ -141,7 +141,7 @@ static void a_profile_merges_deeply_and_all_secrets_are_known(void **state) {
     assert_near(*older->top.timeout_s, 60, 0);
 }
 
-static void test_case_7_each_series_has_its_own_limit_and_mute(G_GNUC_UNUSED void **state) {
+static void test_each_series_has_its_own_limit_and_mute(G_GNUC_UNUSED void **state) {
     g_autoptr(Config) config =
         parse("threshold: 3%\n"
               "variants: {plain: , noisy: {threshold: off}}\n"
@@ -173,7 +173,7 @@ int main(void) {
         cmocka_unit_test(numbers_may_come_from_the_reference_variant),
         cmocka_unit_test_setup_teardown(a_profile_merges_deeply_and_all_secrets_are_known,
                                         scratch_setup, scratch_teardown),
-        cmocka_unit_test(test_case_7_each_series_has_its_own_limit_and_mute),
+        cmocka_unit_test(test_each_series_has_its_own_limit_and_mute),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

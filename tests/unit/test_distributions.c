@@ -39,7 +39,7 @@ static void test_tail_is_defined_everywhere(G_GNUC_UNUSED void **state) {
     assert_near(student_tail(1e200, 3), 0, 0);
 }
 
-static void test_case_6_prediction_limit(G_GNUC_UNUSED void **state) {
+static void test_prediction_limit(G_GNUC_UNUSED void **state) {
     assert_near(12 + student_critical(0.05, 2) * 2 * sqrt(1 + 1.0 / 3), 18.74, 0.005);
 }
 
@@ -48,7 +48,7 @@ int main(void) {
         cmocka_unit_test(test_critical_values_match_the_published_table),
         cmocka_unit_test(test_far_tails_match_the_closed_forms),
         cmocka_unit_test(test_tail_is_defined_everywhere),
-        cmocka_unit_test(test_case_6_prediction_limit),
+        cmocka_unit_test(test_prediction_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

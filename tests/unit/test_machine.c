@@ -1,5 +1,5 @@
 #include "tests/unit/support/testing.h"
-#include "tracker/measure/checkup.h"
+#include "tracker/measure/doctor.h"
 #include "tracker/measure/session/machine.h"
 
 #include <string.h>
@@ -31,14 +31,15 @@ static void write_setting(const char *root, const char *folder, const char *name
     assert_true(g_file_set_contents(path, text, -1, NULL));
 }
 
-static void assert_symptom(const Checkup *checkup, const char *name, Health health,
-                           const char *advice) {
-    for (guint i = 0; i < checkup->symptoms->len; i++) {
-        const Symptom *symptom = &g_array_index(checkup->symptoms, Symptom, i);
-        if (strcmp(symptom->name, name) == 0) {
-            assert_int_equal(symptom->health, health);
-            assert_string_equal(symptom->advice && strstr(symptom->advice, advice) ? advice : "",
-                                advice);
+static void assert_doctor_check(const DoctorReport *doctor_report, const char *name, Health health,
+                                const char *advice) {
+    for (guint i = 0; i < doctor_report->doctor_checks->len; i++) {
+        const DoctorCheck *doctor_check =
+            &g_array_index(doctor_report->doctor_checks, DoctorCheck, i);
+        if (strcmp(doctor_check->name, name) == 0) {
+            assert_int_equal(doctor_check->health, health);
+            assert_string_equal(
+                doctor_check->advice && strstr(doctor_check->advice, advice) ? advice : "", advice);
             return;
         }
     }
@@ -48,21 +49,22 @@ static void assert_symptom(const Checkup *checkup, const char *name, Health heal
 static void a_desktop_gets_advice(void **folder) {
     write_setting(*folder, "intel_pstate", "no_turbo", "0\n");
     write_setting(*folder, "smt", "active", "1\n");
-    g_autoptr(Checkup) checkup = checkup_new();
-    checkup_machine(checkup, &(Host){.governor = "powersave", .cpu_count = 8}, *folder);
-    assert_symptom(checkup, "governor", HEALTH_WARNING, "-g performance");
-    assert_symptom(checkup, "turbo", HEALTH_WARNING, "echo 1 >");
-    assert_symptom(checkup, "SMT", HEALTH_WARNING, "pin: cores");
+    g_autoptr(DoctorReport) doctor_report = doctor_report_new();
+    doctor_report_machine(doctor_report, &(Host){.governor = "powersave", .cpu_count = 8}, *folder);
+    assert_doctor_check(doctor_report, "governor", HEALTH_WARNING, "-g performance");
+    assert_doctor_check(doctor_report, "turbo", HEALTH_WARNING, "echo 1 >");
+    assert_doctor_check(doctor_report, "SMT", HEALTH_WARNING, "pin: cores");
 }
 
 static void a_tuned_node_gets_none(void **folder) {
     write_setting(*folder, "cpufreq", "boost", "0\n");
     write_setting(*folder, "smt", "active", "0\n");
-    g_autoptr(Checkup) checkup = checkup_new();
-    checkup_machine(checkup, &(Host){.governor = "performance", .cpu_count = 8}, *folder);
-    assert_symptom(checkup, "governor", HEALTH_OK, "");
-    assert_symptom(checkup, "turbo", HEALTH_OK, "");
-    assert_symptom(checkup, "SMT", HEALTH_OK, "");
+    g_autoptr(DoctorReport) doctor_report = doctor_report_new();
+    doctor_report_machine(doctor_report, &(Host){.governor = "performance", .cpu_count = 8},
+                          *folder);
+    assert_doctor_check(doctor_report, "governor", HEALTH_OK, "");
+    assert_doctor_check(doctor_report, "turbo", HEALTH_OK, "");
+    assert_doctor_check(doctor_report, "SMT", HEALTH_OK, "");
 }
 
 int main(void) {

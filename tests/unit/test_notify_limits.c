@@ -84,8 +84,8 @@ static void markdown_drops_unchanged_rows_first(G_GNUC_UNUSED void **state) {
         add_row(summary, name, i % 500 == 499 ? VERDICT_REGRESSED : VERDICT_UNCHANGED, 0.1);
     }
     summary_sort(summary);
-    Bulletin bulletin = {.summary = summary, .code = EXIT_REGRESSION};
-    g_autofree char *text = markdown_report(&bulletin, MARKDOWN_SMALLEST_LIMIT);
+    PublishedSummary published_summary = {.summary = summary, .code = EXIT_REGRESSION};
+    g_autofree char *text = markdown_report(&published_summary, MARKDOWN_SMALLEST_LIMIT);
     assert_in_range(strlen(text), MARKDOWN_SMALLEST_LIMIT - 400, MARKDOWN_SMALLEST_LIMIT);
     assert_contains(text, "| **regressed** | `bench4999/elapsed` |");
     g_auto(GStrv) parts = g_strsplit(text, "| unchanged |", -1);
@@ -96,22 +96,22 @@ static void markdown_drops_unchanged_rows_first(G_GNUC_UNUSED void **state) {
     assert_true(g_str_has_suffix(text, ending));
 }
 
-static void check_hook_limits(const Bulletin *bulletin) {
-    g_autoptr(json_object) slack = slack_hook.render(bulletin);
+static void check_hook_limits(const PublishedSummary *published_summary) {
+    g_autoptr(json_object) slack = slack_hook.render(published_summary);
     json_object *blocks = json_at(slack, "blocks");
     assert_in_range(json_object_array_length(blocks), 3, 50);
     for (size_t i = 0; i < json_object_array_length(blocks); i++) {
         const char *text = json_text_at(json_object_array_get_idx(blocks, i), "text.text");
         assert_in_range(strlen(text), 1, i == 0 ? 150 : 3000);
     }
-    g_autoptr(json_object) discord = discord_hook.render(bulletin);
+    g_autoptr(json_object) discord = discord_hook.render(published_summary);
     json_object *embed = json_object_array_get_idx(json_at(discord, "embeds"), 0);
     assert_in_range(strlen(json_text_at(embed, "description")), 1, 4096);
-    g_autoptr(json_object) mattermost = mattermost_hook.render(bulletin);
+    g_autoptr(json_object) mattermost = mattermost_hook.render(published_summary);
     assert_in_range(strlen(json_text_at(mattermost, "text")), 1, 16383);
-    g_autofree char *teams = hook_format_render(&teams_hook, bulletin);
+    g_autofree char *teams = hook_format_render(&teams_hook, published_summary);
     assert_in_range(strlen(teams), 1, 20000);
-    g_autofree char *json = hook_format_render(&json_hook, bulletin);
+    g_autofree char *json = hook_format_render(&json_hook, published_summary);
     assert_in_range(strlen(json), 1, 20000);
 }
 
@@ -131,9 +131,9 @@ static void limits_hold_for_text_that_grows_when_escaped(G_GNUC_UNUSED void **st
             g_ptr_array_add(summary->warnings, g_strdup(text));
             g_ptr_array_add(summary->gone, g_strdup(text));
         }
-        Bulletin bulletin = {summary, EXIT_PASS, label, url, url};
-        check_hook_limits(&bulletin);
-        g_autofree char *markdown = markdown_report(&bulletin, MARKDOWN_SMALLEST_LIMIT);
+        PublishedSummary published_summary = {summary, EXIT_PASS, label, url, url};
+        check_hook_limits(&published_summary);
+        g_autofree char *markdown = markdown_report(&published_summary, MARKDOWN_SMALLEST_LIMIT);
         assert_in_range(strlen(markdown), 1, MARKDOWN_SMALLEST_LIMIT);
         assert_true(g_utf8_validate(markdown, -1, NULL));
     }

@@ -187,7 +187,7 @@ static void a_vast_matrix_is_refused_by_arithmetic(G_GNUC_UNUSED void **state) {
     assert_refused(text->str, (PlanOverrides){0}, "grows past the limit of 128 KiB");
 }
 
-static void test_case_27_the_base_is_built_with_its_own_flags(G_GNUC_UNUSED void **state) {
+static void test_the_base_is_built_with_its_own_flags(G_GNUC_UNUSED void **state) {
     g_auto(Planned) head =
         plan_text("{run: new, build: make, variants: {fast: {env: {CFLAGS: -O0}}, added: }}",
                   (PlanOverrides){0});
@@ -212,7 +212,7 @@ int main(void) {
         cmocka_unit_test(the_launcher_goes_in_front),
         cmocka_unit_test(a_program_needs_no_config_and_keeps_its_words),
         cmocka_unit_test(a_vast_matrix_is_refused_by_arithmetic),
-        cmocka_unit_test(test_case_27_the_base_is_built_with_its_own_flags),
+        cmocka_unit_test(test_the_base_is_built_with_its_own_flags),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -101,7 +101,7 @@ static void check_history(void) {
     assert_false(is_dirty("."));
 }
 
-static void test_case_11_history_follows_first_parents(G_GNUC_UNUSED void **state) {
+static void test_history_follows_first_parents(G_GNUC_UNUSED void **state) {
     check_history();
 }
 
@@ -116,7 +116,7 @@ static void test_text_in_another_encoding(G_GNUC_UNUSED void **state) {
     assert_range(repo, NULL, "HEAD", "café");
 }
 
-static void test_case_10_shallow_and_detached(G_GNUC_UNUSED void **state) {
+static void test_shallow_and_detached(G_GNUC_UNUSED void **state) {
     sh("commit a; commit b; commit c; git clone -q --depth 2 file://$PWD ../clone\n"
        "cd ../clone; git checkout -q --detach; git branch -qD main");
     g_autoptr(Repo) repo = open_at("../clone");
@@ -247,10 +247,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         git_project_test(test_outside_a_repository),
         git_project_test(test_before_the_first_commit),
-        git_project_test(test_case_11_history_follows_first_parents),
+        git_project_test(test_history_follows_first_parents),
         git_project_test(test_sha256_repository),
         git_project_test(test_text_in_another_encoding),
-        git_project_test(test_case_10_shallow_and_detached),
+        git_project_test(test_shallow_and_detached),
         git_project_test(test_git_program),
         git_project_test(test_another_owner),
         git_project_test(test_what_makes_a_tree_dirty),

@@ -27,7 +27,7 @@ static void assert_findings(const char *rules_text, const double *values, const 
     engine_evaluate(engine, values, deviation_from_baselines, baselines, outcome);
     g_autoptr(GString) found = g_string_new(outcome->defective ? "defective;" : "");
     for (guint i = 0; i < outcome->findings->len; i++) {
-        const Finding *finding = &g_array_index(outcome->findings, Finding, i);
+        const RuleFinding *finding = &g_array_index(outcome->findings, RuleFinding, i);
         g_string_append_printf(found, "%s %s %s;", kinds[finding->kind], finding->subject,
                                finding->category);
     }

@@ -1,6 +1,6 @@
 #include "tracker/measure/timing.h"
 
-#include "tracker/measure/target/doubts.h"
+#include "tracker/measure/target/measurement_warnings.h"
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
@@ -91,9 +91,9 @@ static GPtrArray *build_targets(Session *session, const Timing *timing, GError *
         }
         record_set_text(&target->run->batch, batch);
         g_ptr_array_add(targets, target);
-        doubts_about_cpus(target);
+        warn_of_cpus(target);
     }
-    doubts_about_builds(targets);
+    warn_of_builds(targets);
     return g_steal_pointer(&targets);
 }
 
@@ -122,8 +122,8 @@ static bool measure(Session *session, Timing *timing, GError **error) {
         (g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE) && all_have_results(targets))) {
         for (guint i = 0; i < targets->len; i++) {
             Target *target = targets->pdata[i];
-            doubts_about_threads(target);
-            doubts_about_scaling(target);
+            warn_of_threads(target);
+            warn_of_scaling(target);
             g_ptr_array_add(timing->runs, g_steal_pointer(&target->run));
         }
         scaling_derive(timing->runs, session->setup.config);

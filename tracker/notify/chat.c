@@ -7,11 +7,11 @@
 // Kept free for the last two lines, besides the job's URL.
 #define CLOSING_BYTES 64
 
-Chat *chat_new(const Bulletin *bulletin) {
-    const Summary *summary = bulletin->summary;
-    g_autofree char *id = bulletin_short_id(summary->head);
+Chat *chat_new(const PublishedSummary *published_summary) {
+    const Summary *summary = published_summary->summary;
+    g_autofree char *id = published_summary_short_id(summary->head);
     Chat *chat = g_new0(Chat, 1);
-    chat->title = bulletin_title(bulletin);
+    chat->title = published_summary_title(published_summary);
     chat->headline = summary_headline(summary);
     chat->commit = text_one_line(id, COMMIT_BYTES);
     chat->subject = g_strconcat(summary->head_dirty ? "uncommitted changes on: " : "",
@@ -22,8 +22,8 @@ Chat *chat_new(const Bulletin *bulletin) {
     chat->row_count = MIN(chat->notable_count, CHAT_MAX_ROWS);
     for (int i = 0; i < chat->row_count; i++) {
         const VerdictRow *row = rows->pdata[i];
-        chat->rows[i] =
-            (ChatRow){bulletin_row_verdict(row), g_strdup(row->name), bulletin_row_detail(row)};
+        chat->rows[i] = (ChatRow){published_summary_row_verdict(row), g_strdup(row->name),
+                                  published_summary_row_detail(row)};
     }
     return chat;
 }
@@ -45,14 +45,15 @@ char *chat_left_out(const Chat *chat, int shown) {
                                        : NULL;
 }
 
-char *chat_markdown(const Chat *chat, const Bulletin *bulletin, size_t max_bytes) {
+char *chat_markdown(const Chat *chat, const PublishedSummary *published_summary, size_t max_bytes) {
     g_autofree char *id = markdown_code(chat->commit, COMMIT_BYTES);
-    g_autofree char *commit = markdown_link(id, bulletin->commit_url);
+    g_autofree char *commit = markdown_link(id, published_summary->commit_url);
     g_autofree char *subject = markdown_code(chat->subject, CHAT_TEXT_BYTES);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "**%s**\n%s %s\n", chat->headline, commit, subject);
 
-    size_t limit = max_bytes - CLOSING_BYTES - (bulletin->job_url ? strlen(bulletin->job_url) : 0);
+    size_t limit = max_bytes - CLOSING_BYTES -
+                   (published_summary->job_url ? strlen(published_summary->job_url) : 0);
     int shown = 0;
     for (; shown < chat->row_count; shown++) {
         const ChatRow *row = &chat->rows[shown];
@@ -68,8 +69,8 @@ char *chat_markdown(const Chat *chat, const Bulletin *bulletin, size_t max_bytes
     if (left_out) {
         g_string_append_printf(text, "- %s\n", left_out);
     }
-    if (bulletin->job_url) {
-        g_string_append_printf(text, "\n[Open the job](%s)", bulletin->job_url);
+    if (published_summary->job_url) {
+        g_string_append_printf(text, "\n[Open the job](%s)", published_summary->job_url);
     }
     return g_string_free(text, FALSE);
 }

@@ -3,7 +3,7 @@
 // Every part has a bounded size, so that a format can keep to its limits by construction.
 #pragma once
 
-#include "tracker/report/summary/bulletin.h"
+#include "tracker/report/summary/published_summary.h"
 
 #define CHAT_MAX_ROWS 10
 // Of a name or a subject, before escaping.
@@ -15,7 +15,7 @@ typedef struct {
     char *detail; // users' text: the change, its interval, the rule, the excuse
 } ChatRow;
 
-// Borrows from the bulletin.
+// Borrows from the published summary.
 typedef struct {
     char *title; // free of markup, as is the headline
     char *headline;
@@ -26,13 +26,13 @@ typedef struct {
     int notable_count; // all rows but the unchanged
 } Chat;
 
-Chat *chat_new(const Bulletin *bulletin);
+Chat *chat_new(const PublishedSummary *published_summary);
 void chat_free(Chat *chat);
 // "and 12 more", or NULL if `shown` rows are all that are notable.
 char *chat_left_out(const Chat *chat, int shown);
 
 // Everything below the title, in the Markdown that Discord and Mattermost share, in at most
 // `max_bytes`.
-char *chat_markdown(const Chat *chat, const Bulletin *bulletin, size_t max_bytes);
+char *chat_markdown(const Chat *chat, const PublishedSummary *published_summary, size_t max_bytes);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chat, chat_free)

@@ -96,13 +96,15 @@ static char *request_url(const Hook *hook) {
 }
 
 // Every attempt has its own timestamp, and so its own signature.
-static HttpReply *attempt_post(const Hook *hook, const Letter *letter, const HttpBudget *budget) {
+static HttpReply *attempt_post(const Hook *hook, const OutboxMessage *message,
+                               const HttpBudget *budget) {
     gint64 now_s = g_get_real_time() / G_USEC_PER_SEC;
     g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(headers, g_strdup_printf("webhook-id: %s", letter->id));
+    g_ptr_array_add(headers, g_strdup_printf("webhook-id: %s", message->id));
     g_ptr_array_add(headers, g_strdup_printf("webhook-timestamp: %" G_GINT64_FORMAT, now_s));
     if (hook->secret) {
-        g_autofree char *signature = signature_make(hook->secret, letter->id, now_s, letter->body);
+        g_autofree char *signature =
+            signature_make(hook->secret, message->id, now_s, message->body);
         g_ptr_array_add(headers, g_strdup_printf("webhook-signature: %s", signature));
     }
     g_ptr_array_add(headers, NULL);
@@ -111,7 +113,7 @@ static HttpReply *attempt_post(const Hook *hook, const Letter *letter, const Htt
     HttpRequest request = {
         .method = "POST",
         .url = url,
-        .body = letter->body,
+        .body = message->body,
         .headers = (const char *const *)headers->pdata,
         .secret = secret,
     };
@@ -119,11 +121,11 @@ static HttpReply *attempt_post(const Hook *hook, const Letter *letter, const Htt
 }
 
 // Unless it was sent, `*reason` is replaced with why.
-static DeliveryState post(const Hook *hook, const Letter *letter, const HttpBudget *budget,
+static DeliveryState post(const Hook *hook, const OutboxMessage *message, const HttpBudget *budget,
                           char **reason) {
     const char *marker = hook->format->failure_marker;
     for (int attempt = 1;; attempt++) {
-        g_autoptr(HttpReply) reply = attempt_post(hook, letter, budget);
+        g_autoptr(HttpReply) reply = attempt_post(hook, message, budget);
         if (http_succeeded(reply)) {
             if (!marker || !strstr(reply->body->str, marker)) {
                 return DELIVERY_SENT;
@@ -138,69 +140,70 @@ static DeliveryState post(const Hook *hook, const Letter *letter, const HttpBudg
     }
 }
 
-static void report(const Courier *courier, const Hook *hook, const char *reason, const char *fate) {
-    g_ptr_array_add(courier->failures, g_strdup_printf("%s: %s; %s", hook->name, reason, fate));
+static void report(const Sender *sender, const Hook *hook, const char *reason, const char *fate) {
+    g_ptr_array_add(sender->failures, g_strdup_printf("%s: %s; %s", hook->name, reason, fate));
 }
 
 // False, with the reason, if the hook is out of reach for now.
-static bool send_backlog(const Hook *hook, const Courier *courier, const HttpBudget *budget,
+static bool send_backlog(const Hook *hook, const Sender *sender, const HttpBudget *budget,
                          int *sent, char **reason) {
-    g_autoptr(GPtrArray) paths = outbox_list(courier->outbox);
+    g_autoptr(GPtrArray) paths = outbox_list(sender->outbox);
     for (guint i = 0; i < paths->len; i++) {
-        g_autoptr(Letter) letter = outbox_take(paths->pdata[i], courier->warnings);
-        if (!letter || !g_str_equal(letter->destination, hook->destination)) {
+        g_autoptr(OutboxMessage) message = outbox_take(paths->pdata[i], sender->warnings);
+        if (!message || !g_str_equal(message->destination, hook->destination)) {
             continue;
         }
-        DeliveryState state = post(hook, letter, budget, reason);
+        DeliveryState state = post(hook, message, budget, reason);
         if (state == DELIVERY_KEPT) {
             return false;
         }
         if (state == DELIVERY_FAILED) {
-            report(courier, hook, *reason, "an earlier message was refused and is dropped");
+            report(sender, hook, *reason, "an earlier message was refused and is dropped");
         }
         *sent += state == DELIVERY_SENT;
-        outbox_remove(letter, courier->warnings);
+        outbox_remove(message, sender->warnings);
     }
     return true;
 }
 
-static DeliveryState keep(const Hook *hook, const Letter *letter, const char *reason,
-                          const Courier *courier) {
+static DeliveryState keep(const Hook *hook, const OutboxMessage *message, const char *reason,
+                          const Sender *sender) {
     g_autoptr(GError) error = NULL;
-    if (outbox_put(courier->outbox, letter, &error)) {
-        report(courier, hook, reason, "the message is kept for the next `paceline notify`");
+    if (outbox_put(sender->outbox, message, &error)) {
+        report(sender, hook, reason, "the message is kept for the next `paceline notify`");
         return DELIVERY_KEPT;
     }
     g_autofree char *fate = g_strdup_printf("the message could not be kept: %s", error->message);
-    report(courier, hook, reason, fate);
+    report(sender, hook, reason, fate);
     return DELIVERY_FAILED;
 }
 
-Delivery hook_deliver(const Hook *hook, const Bulletin *bulletin, const Courier *courier) {
-    bool due = bulletin && hook_is_due(hook, bulletin->summary);
+Delivery hook_deliver(const Hook *hook, const PublishedSummary *published_summary,
+                      const Sender *sender) {
+    bool due = published_summary && hook_is_due(hook, published_summary->summary);
     Delivery delivery = {.state = due ? DELIVERY_FAILED : DELIVERY_NOT_DUE};
     if (hook->problem) {
         // Told even when nothing is due, so that the first regression is not the first test.
-        g_ptr_array_add(due ? courier->failures : courier->warnings,
+        g_ptr_array_add(due ? sender->failures : sender->warnings,
                         g_strdup_printf("%s: %s", hook->name, hook->problem));
         return delivery;
     }
-    HttpBudget budget = http_budget_start(courier->budget_s);
+    HttpBudget budget = http_budget_start(sender->budget_s);
     g_autofree char *reason = NULL;
-    bool reachable = send_backlog(hook, courier, &budget, &delivery.backlog_sent, &reason);
+    bool reachable = send_backlog(hook, sender, &budget, &delivery.backlog_sent, &reason);
     if (!due) {
         if (!reachable) {
-            report(courier, hook, reason, "earlier messages stay in the outbox");
+            report(sender, hook, reason, "earlier messages stay in the outbox");
         }
         return delivery;
     }
-    g_autofree char *body = hook_format_render(hook->format, bulletin);
-    g_autoptr(Letter) letter = letter_new(hook->destination, body);
-    delivery.state = reachable ? post(hook, letter, &budget, &reason) : DELIVERY_KEPT;
+    g_autofree char *body = hook_format_render(hook->format, published_summary);
+    g_autoptr(OutboxMessage) message = outbox_message_new(hook->destination, body);
+    delivery.state = reachable ? post(hook, message, &budget, &reason) : DELIVERY_KEPT;
     if (delivery.state == DELIVERY_KEPT) {
-        delivery.state = keep(hook, letter, reason, courier);
+        delivery.state = keep(hook, message, reason, sender);
     } else if (delivery.state == DELIVERY_FAILED) {
-        report(courier, hook, reason, "check the hook's URL and format, then post again");
+        report(sender, hook, reason, "check the hook's URL and format, then post again");
     }
     return delivery;
 }

@@ -31,7 +31,7 @@ typedef struct {
     double budget_s;     // for each hook
     GPtrArray *failures; // gains a sentence for what was not delivered
     GPtrArray *warnings; // and for trouble with the outbox itself
-} Courier;
+} Sender;
 
 // An array of Hook, with the URLs and secrets that the environment holds.
 GPtrArray *hooks_from_config(const Config *config, GError **error);
@@ -41,6 +41,8 @@ GPtrArray *hooks_from_url(const char *url, const char *format, const char *secre
 
 // `when: regression` covers whatever fails a job: a failed or wrong benchmark too.
 bool hook_is_due(const Hook *hook, const Summary *summary);
-// Sends what waits for the hook, oldest first, then the bulletin if it is due. That may be NULL.
-Delivery hook_deliver(const Hook *hook, const Bulletin *bulletin, const Courier *courier);
+// Sends what waits for the hook, oldest first, then the published summary if it is due. That may be
+// NULL.
+Delivery hook_deliver(const Hook *hook, const PublishedSummary *published_summary,
+                      const Sender *sender);
 const char *delivery_state_name(DeliveryState state);

@@ -19,7 +19,7 @@ const HookFormat *hook_format_find(const char *name, GError **error) {
     return NULL;
 }
 
-char *hook_format_render(const HookFormat *format, const Bulletin *bulletin) {
-    g_autoptr(json_object) payload = format->render(bulletin);
+char *hook_format_render(const HookFormat *format, const PublishedSummary *published_summary) {
+    g_autoptr(json_object) payload = format->render(published_summary);
     return g_strdup(json_compact(payload));
 }

@@ -16,21 +16,21 @@ typedef struct {
     int64_t time_us;
     char *path; // NULL until it is in an outbox
     int lock;   // a descriptor, while this process has the sole right to send it; else -1
-} Letter;
+} OutboxMessage;
 
 // The outbox that belongs to a store.
 char *outbox_directory(const char *store_path);
 
 // With a fresh id and the time now.
-Letter *letter_new(const char *destination, const char *body);
-void letter_free(Letter *letter);
+OutboxMessage *outbox_message_new(const char *destination, const char *body);
+void outbox_message_free(OutboxMessage *message);
 
-bool outbox_put(const char *directory, const Letter *letter, GError **error);
-// The paths of the letters, oldest first.
+bool outbox_put(const char *directory, const OutboxMessage *message, GError **error);
+// The paths of the messages, oldest first.
 GPtrArray *outbox_list(const char *directory);
-// Locks and reads one. NULL if another process has it. A damaged or expired letter is removed,
+// Locks and reads one. NULL if another process has it. A damaged or expired message is removed,
 // with a warning, and gives NULL too.
-Letter *outbox_take(const char *path, GPtrArray *warnings);
-void outbox_remove(const Letter *letter, GPtrArray *warnings);
+OutboxMessage *outbox_take(const char *path, GPtrArray *warnings);
+void outbox_remove(const OutboxMessage *message, GPtrArray *warnings);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Letter, letter_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutboxMessage, outbox_message_free)

@@ -2,11 +2,11 @@
 
 #include "runners/interrupt.h"
 #include "tracker/notify/errors.h"
-#include "tracker/pipeline/history.h"
+#include "tracker/pipeline/remote_history.h"
 
 typedef struct {
     const CiJob *job;
-    History *history;
+    RemoteHistory *history;
     const RepoCommit *head;
     BaseChoice *choice;
 } Search;
@@ -23,7 +23,7 @@ static bool settle(Search *search, char *id, char *reason) {
 }
 
 static char *explain_gap(const Search *search, const char *what, const char *branch) {
-    const History *history = search->history;
+    const RemoteHistory *history = search->history;
     const char *remote = history->remote ? history->remote : "REMOTE";
     bool shallow = repo_is_shallow(history->repo);
     GString *text = g_string_new(NULL);
@@ -97,7 +97,7 @@ static bool choose_parent(Search *search, const char *reason, GError **error) {
 }
 
 static bool choose_given(Search *search, const char *revision, GError **error) {
-    History *history = search->history;
+    RemoteHistory *history = search->history;
     g_autofree char *id = ci_commit_id(revision);
     char *base = id ? obtain(search, id) : history_find(history, revision);
     if (!base && !id) {
@@ -134,7 +134,7 @@ static const char *recognise_test_merge(Search *search) {
 }
 
 // Scripts and CI systems also write the branch main as refs/heads/main or origin/main.
-static char *plain_branch_name(const History *history, const char *name) {
+static char *plain_branch_name(const RemoteHistory *history, const char *name) {
     g_autofree char *remote = g_strconcat(history->remote ? history->remote : "", "/", NULL);
     g_autofree char *tracking = g_strconcat("refs/remotes/", remote, NULL);
     const char *const prefixes[] = {"refs/heads/", tracking, remote};
@@ -255,7 +255,7 @@ BaseChoice *base_choose(Repo *repo, const CiJob *job, const char *revision, GErr
     if (!head) {
         return NULL;
     }
-    g_auto(History) history;
+    g_auto(RemoteHistory) history;
     history_init(&history, repo, head->id);
     Search search = {job, &history, head, choice};
     if (!choose(&search, revision, error)) {

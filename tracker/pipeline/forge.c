@@ -119,8 +119,8 @@ static void report(const Forge *forge, const char *what, const HttpReply *reply)
                                     is_refusal(reply) ? forge->spec.permissions : ""));
 }
 
-char *forge_check_name(const Bulletin *bulletin) {
-    return g_strjoin("/", "paceline", bulletin->label, NULL);
+char *forge_check_name(const PublishedSummary *published_summary) {
+    return g_strjoin("/", "paceline", published_summary->label, NULL);
 }
 
 void forge_post_status(Forge *forge, const char *path, json_object *status) {
@@ -199,11 +199,13 @@ static HttpReply *put_comment(Forge *forge, const CommentPaths *paths, const cha
     }
 }
 
-void forge_post_comment(Forge *forge, const CommentPaths *paths, const Bulletin *bulletin) {
+void forge_post_comment(Forge *forge, const CommentPaths *paths,
+                        const PublishedSummary *published_summary) {
     forge->budget = http_budget_start(forge->budget_s);
-    g_autofree char *name = forge_check_name(bulletin);
+    g_autofree char *name = forge_check_name(published_summary);
     g_autofree char *marker = g_strdup_printf("<!-- %s -->", name);
-    g_autofree char *markdown = markdown_report(bulletin, MAX_COMMENT_BYTES - strlen(marker) - 1);
+    g_autofree char *markdown =
+        markdown_report(published_summary, MAX_COMMENT_BYTES - strlen(marker) - 1);
     g_autofree char *text = g_strconcat(marker, "\n", markdown, NULL);
     g_autoptr(json_object) comment = json_of_texts("body", text, NULL);
     g_autoptr(HttpReply) reply = put_comment(forge, paths, marker, comment);

@@ -31,9 +31,10 @@ Forge *forge_open(const ForgeSpec *spec, const CiJob *job, double budget_s, CiMe
 void forge_free(Forge *forge);
 
 // "paceline", or "paceline/LABEL": the name of the status, and the key of the comment.
-char *forge_check_name(const Bulletin *bulletin);
+char *forge_check_name(const PublishedSummary *published_summary);
 void forge_post_status(Forge *forge, const char *path, json_object *status);
 // Updates the comment that an earlier job left, or else adds one.
-void forge_post_comment(Forge *forge, const CommentPaths *paths, const Bulletin *bulletin);
+void forge_post_comment(Forge *forge, const CommentPaths *paths,
+                        const PublishedSummary *published_summary);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forge, forge_free)

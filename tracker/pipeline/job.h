@@ -2,8 +2,8 @@
 // job.c.
 #pragma once
 
-#include "tracker/pipeline/stoppage.h"
-#include "tracker/report/summary/bulletin.h"
+#include "tracker/pipeline/job_error.h"
+#include "tracker/report/summary/published_summary.h"
 
 typedef struct CiJob CiJob;
 
@@ -20,10 +20,11 @@ typedef struct {
     const char *clone_advice;   // how to get more history; may be NULL, as may the functions
     void (*describe)(CiJob *job);
     // Through the forge's API.
-    void (*post)(const CiJob *job, const Bulletin *bulletin, double budget_s, CiMessages *messages);
+    void (*post)(const CiJob *job, const PublishedSummary *published_summary, double budget_s,
+                 CiMessages *messages);
     // Through the job's own files and log, which needs no token.
-    void (*record)(const Bulletin *bulletin, CiMessages *messages);
-    void (*record_stoppage)(const Stoppage *stoppage, CiMessages *messages);
+    void (*record)(const PublishedSummary *published_summary, CiMessages *messages);
+    void (*record_job_error)(const JobError *job_error, CiMessages *messages);
 } CiProvider;
 
 // Text is NULL where it is unknown or does not apply.

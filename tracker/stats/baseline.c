@@ -180,8 +180,8 @@ Baseline baseline_fit(const RunValue *earlier, size_t earlier_count, const RunVa
     return baseline;
 }
 
-Company baseline_company(const Baseline *baselines, size_t count, double rate) {
-    Company company = {rate, rate / (double)MAX(count, 1), INFINITY};
+SharedErrorRate baseline_shared_error_rate(const Baseline *baselines, size_t count, double rate) {
+    SharedErrorRate shared_error_rate = {rate, rate / (double)MAX(count, 1), INFINITY};
     g_autofree double *spreads = g_new(double, count);
     size_t known = 0;
     double freedom = 0;
@@ -193,29 +193,31 @@ Company baseline_company(const Baseline *baselines, size_t count, double rate) {
     }
     if (known > 1) {
         double highest = fmax(HIGHEST_CEILING_SPREAD, 2 * stats_median(spreads, known));
-        company.ceiling = student_critical(company.alpha * SHARE_FOR_MARGIN, freedom) *
-                          fmin(stats_quantile(spreads, known, 1), highest);
+        shared_error_rate.ceiling =
+            student_critical(shared_error_rate.alpha * SHARE_FOR_MARGIN, freedom) *
+            fmin(stats_quantile(spreads, known, 1), highest);
     }
-    return company;
+    return shared_error_rate;
 }
 
 // With few runs, Student's t at a small share of the rate allows for noise hundreds of times
 // what was seen. The other series bound that, but never below what this one would get alone:
 // they may all owe their spread to the same few runners.
-Change baseline_change(const Baseline *baseline, const Company *company) {
+Change baseline_change(const Baseline *baseline, const SharedErrorRate *shared_error_rate) {
     double share = SHARE_FOR_MARGIN / baseline->doubt;
-    double margin = student_critical(company->alpha * share, baseline->freedom) * baseline->spread;
-    if (baseline->logarithmic && margin > company->ceiling) {
+    double margin =
+        student_critical(shared_error_rate->alpha * share, baseline->freedom) * baseline->spread;
+    if (baseline->logarithmic && margin > shared_error_rate->ceiling) {
         double alone =
-            student_critical(company->rate * share, baseline->freedom) * baseline->spread;
-        margin = fmax(alone, company->ceiling);
+            student_critical(shared_error_rate->rate * share, baseline->freedom) * baseline->spread;
+        margin = fmax(alone, shared_error_rate->ceiling);
     }
     if (baseline->logarithmic) {
         margin = fmin(margin, fmax(log(BLATANT_RATIO) / baseline->widening,
                                    BLATANT_SPREADS * baseline->spread));
     }
     margin = fmax(margin * baseline->widening,
-                  student_critical(company->alpha, INFINITY) * baseline->head_error);
+                  student_critical(shared_error_rate->alpha, INFINITY) * baseline->head_error);
     if (baseline->seen_before) {
         margin += fabs(rescale(baseline->head, baseline->logarithmic) -
                        rescale(baseline->base, baseline->logarithmic));

@@ -44,8 +44,8 @@ typedef struct {
     double rate;    // the chance of any false alarm among them
     double alpha;   // each one's share of it
     double ceiling; // a margin, in logarithms, that would do for the noisiest of them
-} Company;
+} SharedErrorRate;
 
 // `baselines` are those of the series that share `rate`; unusable ones count too.
-Company baseline_company(const Baseline *baselines, size_t count, double rate);
-Change baseline_change(const Baseline *baseline, const Company *company);
+SharedErrorRate baseline_shared_error_rate(const Baseline *baselines, size_t count, double rate);
+Change baseline_change(const Baseline *baseline, const SharedErrorRate *shared_error_rate);

@@ -18,7 +18,7 @@ enum {
     DATA_LIFETIME_S = 30 * 24 * 3600,
 };
 
-static const char *const shelf_names[] = {"builds", "submodules", "data", "digests"};
+static const char *const section_names[] = {"builds", "submodules", "data", "digests"};
 static const char lock_name[] = "paceline.lock";
 static const char stamp_name[] = "stamp";
 static const char size_name[] = "size";
@@ -39,13 +39,13 @@ char *cache_default_path(void) {
     return g_canonicalize_filename(path, NULL);
 }
 
-static char *entry_path(const char *cache, CacheShelf shelf, const char *key) {
+static char *entry_path(const char *cache, CacheSection section, const char *key) {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
-    return g_strdup_printf("%s/%s/%.*s", cache, shelf_names[shelf], HASH_LENGTH, hash);
+    return g_strdup_printf("%s/%s/%.*s", cache, section_names[section], HASH_LENGTH, hash);
 }
 
-char *cache_content_path(const char *cache, CacheShelf shelf, const char *key) {
-    g_autofree char *path = entry_path(cache, shelf, key);
+char *cache_content_path(const char *cache, CacheSection section, const char *key) {
+    g_autofree char *path = entry_path(cache, section, key);
     return g_build_filename(path, content_name, NULL);
 }
 
@@ -108,9 +108,9 @@ static void mark_as_cache(const CacheEntry *entry) {
     }
 }
 
-CacheEntry *cache_entry_open(const char *cache, CacheShelf shelf, const char *key,
+CacheEntry *cache_entry_open(const char *cache, CacheSection section, const char *key,
                              const CacheWatcher *watcher, GError **error) {
-    g_autofree char *path = entry_path(cache, shelf, key);
+    g_autofree char *path = entry_path(cache, section, key);
     while (interrupt_check(error)) {
         g_autoptr(CacheEntry) entry = entry_new(path);
         g_autofree char *lock_path = cache_entry_file(entry, lock_name);
@@ -264,11 +264,11 @@ static int newest_first(const void *one, const void *other) {
 }
 
 // Only a real folder with a name like ours and our lock file in it is an entry.
-static void list_shelf(const char *cache, CacheShelf shelf, GArray *candidates) {
-    g_autofree char *shelf_path = g_build_filename(cache, shelf_names[shelf], NULL);
-    g_autoptr(GDir) folder = g_dir_open(shelf_path, 0, NULL);
+static void list_section(const char *cache, CacheSection section, GArray *candidates) {
+    g_autofree char *section_path = g_build_filename(cache, section_names[section], NULL);
+    g_autoptr(GDir) folder = g_dir_open(section_path, 0, NULL);
     for (const char *name; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
-        g_autofree char *path = g_build_filename(shelf_path, name, NULL);
+        g_autofree char *path = g_build_filename(section_path, name, NULL);
         g_autofree char *lock_path = g_build_filename(path, lock_name, NULL);
         struct stat lock;
         if (strlen(name) == HASH_LENGTH && strspn(name, "0123456789abcdef") == HASH_LENGTH &&
@@ -289,17 +289,17 @@ static int64_t entry_size_bytes(const char *path) {
     return known ? size : file_tree_size_bytes(path);
 }
 
-static GArray *list_shelves(const char *cache, CacheShelf one, CacheShelf other) {
+static GArray *list_sections(const char *cache, CacheSection one, CacheSection other) {
     GArray *candidates = g_array_new(false, false, sizeof(Candidate));
     g_array_set_clear_func(candidates, candidate_clear);
-    list_shelf(cache, one, candidates);
-    list_shelf(cache, other, candidates);
+    list_section(cache, one, candidates);
+    list_section(cache, other, candidates);
     g_array_sort(candidates, newest_first);
     return candidates;
 }
 
 void cache_evict(const char *cache, int64_t limit_bytes) {
-    g_autoptr(GArray) builds = list_shelves(cache, CACHE_BUILDS, CACHE_SUBMODULES);
+    g_autoptr(GArray) builds = list_sections(cache, CACHE_BUILDS, CACHE_SUBMODULES);
     g_autofree int64_t *sizes = g_new(int64_t, builds->len);
     int64_t total = 0;
     for (guint i = 0; i < builds->len; i++) {
@@ -309,7 +309,7 @@ void cache_evict(const char *cache, int64_t limit_bytes) {
     for (guint i = builds->len; i > 0 && total > limit_bytes; i--) {
         total -= evict_entry(g_array_index(builds, Candidate, i - 1).path) ? sizes[i - 1] : 0;
     }
-    g_autoptr(GArray) data = list_shelves(cache, CACHE_DATA, CACHE_DIGESTS);
+    g_autoptr(GArray) data = list_sections(cache, CACHE_DATA, CACHE_DIGESTS);
     for (guint i = 0; i < data->len; i++) {
         const Candidate *candidate = &g_array_index(data, Candidate, i);
         if (time(NULL) - candidate->used_ns / 1000000000 > DATA_LIFETIME_S) {

@@ -1,6 +1,6 @@
 // The cache folder: entries that many processes fill, share and evict.
 //
-// An entry is CACHE/SHELF/HASH/. Its lock file marks it as ours and carries two locks: the
+// An entry is CACHE/SECTION/HASH/. Its lock file marks it as ours and carries two locks: the
 // writer's, held by one process while it checks or fills the entry, and the users', shared by all
 // who rely on it. Nobody waits for users, and a writer waits only for a submodule's writer, who
 // waits for nobody; so there is no deadlock. The stamp is written last, and removed first.
@@ -15,15 +15,15 @@ typedef enum {
     CACHE_SUBMODULES,
     CACHE_DATA,
     CACHE_DIGESTS,
-} CacheShelf;
+} CacheSection;
 
 typedef struct CacheEntry CacheEntry;
 
 // $PACELINE_CACHE, else paceline's folder in the XDG cache, as an absolute path.
 char *cache_default_path(void);
 
-// Where the entry for `key`, any text, keeps its content. All on one shelf have the same length.
-char *cache_content_path(const char *cache, CacheShelf shelf, const char *key);
+// Where the entry for `key`, any text, keeps its content. All on one section have the same length.
+char *cache_content_path(const char *cache, CacheSection section, const char *key);
 
 // Told again and again of an entry that another process is slow to fill, and then once with NULL.
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 
 // Waits to become the entry's writer, and one of its users. Fails with a RUNNER_ERROR.
 // `watcher` may be NULL.
-CacheEntry *cache_entry_open(const char *cache, CacheShelf shelf, const char *key,
+CacheEntry *cache_entry_open(const char *cache, CacheSection section, const char *key,
                              const CacheWatcher *watcher, GError **error);
 // Lets the next writer in. The entry stays safe from eviction until it is freed.
 void cache_entry_end_writing(CacheEntry *entry);

@@ -124,7 +124,7 @@ def test_a_value_without_a_baseline_is_an_error(fleet, baseline):
     "(" * 500 + "x" + ")" * 500 + ">0",
     "x" + "+1" * 5000 + ">0",
 ], ids=["code", "deep", "long"])
-def test_b2_criteria_are_parsed_within_limits(fleet, test):
+def test_criteria_are_parsed_within_limits(fleet, test):
     fleet.diagnose(nodes_with("a/b", [1]), {"r": rule("value", test, "a/b")}, code=2)
     assert re.search(r"rules.yaml:\d+: criteria of rule 'r'", fleet.done.stderr)
     assert not (fleet.project.path / "ran").exists()
@@ -136,7 +136,7 @@ def test_b2_criteria_are_parsed_within_limits(fleet, test):
     (".*/h2d_bw", "no benchmark is named exactly '.*'"),
     ("mem-bw", "not of the form benchmark/metric; nearest: mem-bw/"),
 ])
-def test_b3_a_pattern_that_selects_nothing(fleet, pattern, hint):
+def test_a_pattern_that_selects_nothing(fleet, pattern, hint):
     names = ("gpu-copy/heat", "mem-bw/h2d_bw:0", "mem-bw/h2d_bw:1", "mem-bw/d2h_bw:0")
     rules = {"r": rule("value", "x>0", pattern)}
     assert fleet.rows({"a": dict.fromkeys(names, 1)}, rules) == {}
@@ -144,13 +144,13 @@ def test_b3_a_pattern_that_selects_nothing(fleet, pattern, hint):
     fleet.rows(None, rules, "--strict", code=1)
 
 
-def test_b4_a_missing_metric_warns_and_fails_only_when_strict(fleet):
+def test_a_missing_metric_warns_and_fails_only_when_strict(fleet):
     assert fleet.rows(nodes_with("gpu/heat", [60, math.nan]), HOT) == {}
     assert "raw.jsonl:2: node 'n1' is accepted although it lacks gpu/heat" in fleet.done.stderr
     fleet.rows(None, HOT, "--strict", code=1)
 
 
-def test_b5_b6_a_bare_comparison_of_stored_values_fires_and_skips_gaps(fleet):
+def test_a_bare_comparison_of_stored_values_fires_and_skips_gaps(fleet):
     spread = combination("min(label['links'].values())/max(label['links'].values())<0.9")
     nodes = {name: {f"link/bw:{i}": value for i, value in enumerate(values)} for name, values in
              dict(even=[None, 10, 10], first=[None, 5, 10], last=[10, 5, None], none=[]).items()}
@@ -164,7 +164,7 @@ def test_b5_b6_a_bare_comparison_of_stored_values_fires_and_skips_gaps(fleet):
     ({"again": SLOWER["bw"]}, [], "-50.0%"),
     ({"then": rule("value", "x<0", "mem/bw")}, [], "1.2"),
 ])
-def test_b7_a_cell_is_formatted_by_what_it_holds(fleet, more, args, cell):
+def test_a_cell_is_formatted_by_what_it_holds(fleet, more, args, cell):
     text = fleet.diagnose(nodes_with("mem/bw", [1.2]), SLOWER | more, *args, form="md",
                           baseline={"mem/bw": 2.4})
     assert text.endswith(f" | {cell} |\n")
@@ -174,7 +174,7 @@ HOSTILE = ["<script>alert(1)</script>", "a|b", "*a*b*", "=1+1", "[x](y)", "&lt;"
            "\u00e9\U0001f680", "<r>rich</r>", "_a_ `b`", 'q"\\']
 
 
-def test_b8_names_stay_text(fleet):
+def test_names_stay_text(fleet):
     nodes = {name: {f"gpu/heat{name}": 90} for name in HOSTILE}
     assert sorted(fleet.rows(nodes, HOT)) == sorted(HOSTILE)
     assert fleet.diagnose(nodes, HOT).isascii()
@@ -189,13 +189,13 @@ def test_b8_names_stay_text(fleet):
     assert not any("<script" in line for line in lines)
 
 
-def test_b9_commas_do_not_count_as_issues(fleet):
+def test_commas_do_not_count_as_issues(fleet):
     rules = {"r": rule("value", "max(x,0)>1", "conv/dims")}
     row = fleet.rows({"a": {"conv/dims_[1,2,3]": 5}}, rules, "--output-all")["a"]
     assert row["Number Of Issues"] == 1
 
 
-def test_b12_the_rank_is_cut_off_plainly(fleet):
+def test_the_rank_is_cut_off_plainly(fleet):
     rules = {"r": rule("variance", "x>0.5", "1a/x")}
     assert fleet.rows({"a": {"1a/x:1": 2}}, rules, baseline={"1a/x": 1})["a"]["1a/x:1"] == 1
 
@@ -283,7 +283,7 @@ def workbook(fleet, command, nodes, rules, *args, **options):
     return path and openpyxl.load_workbook(path)
 
 
-def test_b10_excel_marks_the_cells_that_break_any_criterion(fleet):
+def test_excel_marks_the_cells_that_break_any_criterion(fleet):
     rules = {"bw": rule("variance", "x<=-0.2 or x>=1", "mem/bw", "Mem")} | HOT
     nodes = {"ok": {"mem/bw:0": 10, "mem/bw:1": 10, "gpu/heat": None},
              "bad": {"mem/bw:0": 7.5, "mem/bw:1": 11, "gpu/heat": math.inf}}

@@ -56,19 +56,19 @@ def test_the_summary_as_markdown_and_html(fleet):
     (summary_rule("a/text"), "a/text holds the text"),
     (rule("value", "x>0", "a/b"), "has no 'statistics'"),
 ])
-def test_b1_an_error_is_a_failure(fleet, command, bad, message):
+def test_an_error_is_a_failure(fleet, command, bad, message):
     fleet.run(command, {"x": {"a/b": 1, "a/text": "t"}}, {"r": bad}, code=2)
     assert message in fleet.done.stderr
 
 
-def test_b11_pooling_drops_only_a_rank(fleet):
+def test_pooling_drops_only_a_rank(fleet):
     nodes = {"x": {"a/b": 1.0, "a/c": 2.0, "a:t/q": 3.0, "a:t/r:0": 4.0, "a:t/r:10": 6.0}}
     rows = fleet.summarise(nodes, {"r": summary_rule("a:*.*/", aggregate=True)})
     assert {row[0]: row[2] for row in rows} == {
         "a/b": "1.0", "a/c": "2.0", "a:t/q": "3.0", "a:t/r": "5.0"}
 
 
-def test_b13_rules_of_one_category_are_appended(fleet):
+def test_rules_of_one_category_are_appended(fleet):
     rules = {"r": summary_rule("a/c"), "s": summary_rule("a/d", category="Other"),
              "t": summary_rule("a/b")}
     rows = fleet.summarise({"x": {"a/b": 1, "a/c": 2, "a/d": 3}}, rules)
@@ -91,13 +91,13 @@ def test_outliers_are_dropped_until_none_is_left(fleet):
 
 
 @pytest.mark.parametrize("diagnosis", [None, SLOWER])
-def test_b14_an_earlier_value_stays_unless_it_is_minus_one(fleet, diagnosis):
+def test_an_earlier_value_stays_unless_it_is_minus_one(fleet, diagnosis):
     earlier = {"a/b1": 1.23456, "a/b2": -1, "old/x": 33878, "old/text": "1.3e-05"}
     assert fleet.baselines({"x": {"a/b1": 5.0, "a/b2": 6.0}}, EVERYTHING, diagnosis=diagnosis,
                            baseline=earlier) == earlier | {"a/b2": 6, "old/text": 1.3e-05}
 
 
-def test_b15_every_kind_of_rule_can_be_given(fleet):
+def test_every_kind_of_rule_can_be_given(fleet):
     nodes = {name: {"a/b": 2.5, "a/code": code} for name, code in dict(x=0, y=0, z=3).items()}
     diagnosis = {
         "kept": dict(store=True, categories="C", metrics="a/b"),
@@ -110,14 +110,14 @@ def test_b15_every_kind_of_rule_can_be_given(fleet):
         "a/b": 2.5, "a/code": 1}
 
 
-def test_b16_a_regex_with_two_long_captures(fleet):
+def test_a_regex_with_two_long_captures(fleet):
     nodes = {"x": {"a/gpu10_to_gpu11:0": 1.0, "a/gpu2_to_gpu33:0": 2.0}}
     rules = {"r": summary_rule("a/gpu", aggregate=r"gpu(\d+)_to_gpu(\d+)")}
     assert fleet.summarise(nodes, rules) == [["a/gpu*_to_gpu*:0", "mean", "1.5"]]
     assert fleet.baselines(nodes, rules) == dict.fromkeys(nodes["x"], 1.5)
 
 
-def test_b17_equal_values_and_an_emptied_sample(fleet):
+def test_equal_values_and_an_emptied_sample(fleet):
     nodes = {f"n{i}": {"a/deterministic": 0.1, "a/split": 1.0 + i * i} for i in range(3)}
     exact = {"exact": rule("variance", "x != 0", "a/.*")}
     assert fleet.baselines(nodes, EVERYTHING, "--strict", diagnosis=exact, code=1) == {
@@ -125,7 +125,7 @@ def test_b17_equal_values_and_an_emptied_sample(fleet):
     assert "a/split gets no baseline, as rule 'exact' drops every value" in fleet.done.stderr
 
 
-def test_b18_a_tiny_baseline_is_a_number_that_diagnosis_can_use(fleet):
+def test_a_tiny_baseline_is_a_number_that_diagnosis_can_use(fleet):
     made = fleet.baselines(nodes_with("a/b", [1.3e-05]), EVERYTHING)
     assert made == {"a/b": 1.3e-05}
     for baseline in (made, {"a/b": "1.3e-05"}):

@@ -65,13 +65,13 @@ def test_a_step_has_its_commit_size_and_interval(project):
     assert steps(project, "--threshold", "5%", "--limit", "20") == [step]
 
 
-def test_case_4_a_spike_is_not_a_step(project):
+def test_a_spike_is_not_a_step(project):
     fill(project, runs_of(make_commits(project, 41), FLAT + [150] + FLAT, spread=0))
     assert "No step and no drift in 1 series" in project.paceline("changes").stdout
     assert project.json("check")["verdicts"][0]["verdict"] == "unchanged"
 
 
-def test_case_5_an_old_step_does_not_hide_a_new_one(project):
+def test_an_old_step_does_not_hide_a_new_one(project):
     commits = make_commits(project, 45)
     fill(project, runs_of(commits, [100] * 30 + [50] * 10 + [56] * 5))
     assert [step["index"] for step in steps(project)] == [30, 40]

@@ -61,20 +61,20 @@ def test_a_slowdown_is_flagged_and_the_threshold_can_be_moved(sort):
     assert "+10" in sort.paceline("check", code=1).stdout
 
 
-def test_case_1_one_lucky_runner(project):
+def test_one_lucky_runner(project):
     configure(project, SORT.replace("unit: s", "unit: ops/s, better: higher"))
     measure(project, 4400, 5300, 9100, 4500)
     assert kernel(project)["verdict"] == "inconclusive"
 
 
-def test_case_2_runs_with_their_own_offsets(sort):
+def test_runs_with_their_own_offsets(sort):
     commits = [measure(sort, value) for value in (100, 92, 107, 96, 111, 102, 94, 109)]
     rows = [kernel(sort, commit) for commit in commits[3:]]
     assert max(row["change"] for row in rows) > 0.05
     assert {row["method"] for row in rows} == {"history"}
 
 
-def test_case_7_own_limits_and_a_mute(project):
+def test_own_limits_and_a_mute(project):
     config = """
 benchmarks:
   small:
@@ -98,7 +98,7 @@ benchmarks:
     assert verdicts(project)["large/count"]["excuse"] == "muted: known to be flaky"
 
 
-def test_case_8_throughput_and_latency_both_fall(project):
+def test_throughput_and_latency_both_fall(project):
     configure(project, SORT + "      rate: {pattern: 'took (\\S+)', better: higher}\n")
     measure(project, 100, 80)
     rows = verdicts(project, code=1)
@@ -116,7 +116,7 @@ def test_case_8_throughput_and_latency_both_fall(project):
         (5, "nan", "failed", None, 3),
     ],
 )
-def test_case_9_zeros_and_nan(sort, base, head, verdict, change, code):
+def test_zeros_and_nan(sort, base, head, verdict, change, code):
     measure(sort, base)
     measure(sort, head, code=None)
     [row] = sort.json("check", code=code)["verdicts"]
@@ -124,7 +124,7 @@ def test_case_9_zeros_and_nan(sort, base, head, verdict, change, code):
     assert "inf" not in sort.paceline("check", code=code).stdout
 
 
-def test_case_11_history_follows_first_parents(sort):
+def test_history_follows_first_parents(sort):
     def commit_on(day, value):
         date = f"2020-01-{day:02}T00:00:00Z"
         sort.commit({"sort.txt": f"took {value}\n"}, env={"GIT_COMMITTER_DATE": date})
@@ -141,7 +141,7 @@ def test_case_11_history_follows_first_parents(sort):
     assert kernel(sort, code=1)["base"] == 100
 
 
-def test_case_13_the_ancestor_used_is_named(sort):
+def test_the_ancestor_used_is_named(sort):
     measured = measure(sort, 100)
     sort.commit()
     sort.commit()
@@ -151,7 +151,7 @@ def test_case_13_the_ancestor_used_is_named(sort):
     assert measured[:8] in stdout and "3 commits back" in stdout
 
 
-def test_case_14_renamed_benchmark(sort):
+def test_renamed_benchmark(sort):
     measure(sort, 100)
     renamed = SORT.replace("  sort:", "  order:")
     configure(sort, renamed)
@@ -165,7 +165,7 @@ def test_case_14_renamed_benchmark(sort):
     assert by_name(result["verdicts"])["order/kernel"]["change"] == pytest.approx(0.5)
 
 
-def test_case_26_a_pattern_that_matches_nothing(project):
+def test_a_pattern_that_matches_nothing(project):
     rules = "rules: {cap: {function: value, criteria: x>9, metrics: sort/kernal}}"
     configure(project, SORT + rules)
     measure(project, 1, 1)
@@ -175,7 +175,7 @@ def test_case_26_a_pattern_that_matches_nothing(project):
     project.paceline("check", "--strict", code=2)
 
 
-def test_case_32_another_workload_starts_a_new_history(sort):
+def test_another_workload_starts_a_new_history(sort):
     measure(sort, 100, 100)
     configure(sort, SORT.replace("cat sort.txt", "cat -s sort.txt"))
     measure(sort, 900)

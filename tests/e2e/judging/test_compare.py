@@ -62,7 +62,7 @@ def test_a_branch_with_another_config_leaves_the_history_of_main_alone(project, 
 @pytest.mark.parametrize("renamed, options, gone", [
     ("c: {", [], ["b/elapsed"]), ("c: {aliases: [b], ", [], []),
     ("c: {", ["--benchmark", "c"], [])])
-def test_case_14_a_benchmark_that_only_the_base_has_is_gone(project, renamed, options, gone):
+def test_a_benchmark_that_only_the_base_has_is_gone(project, renamed, options, gone):
     project.commit({"paceline.yaml": TIMER} | printer(1))
     project.commit({"paceline.yaml": TIMER.replace("b: {", renamed)})
     assert project.json("compare", "HEAD~", "--budget", "1s", *options)["gone"] == gone
@@ -154,14 +154,14 @@ def test_a_real_slowdown_in_the_working_tree_without_a_config(project):
     assert row["verdict"] == "regressed" and row["interval"][0] > 0
 
 
-def test_case_3_a_program_that_gets_slower_on_every_call(project, tmp_path):
+def test_a_program_that_gets_slower_on_every_call(project, tmp_path):
     calls = tmp_path / "calls"
     project.commit({"paceline.yaml": TIMER,
                     "p": f"#!/bin/sh\necho >> {calls}; echo t=$((1000 + $(wc -l < {calls})))"})
     assert verdicts(project, "HEAD", "HEAD")["b/t"]["verdict"] == "unchanged"
 
 
-def test_case_27_only_a_flag_changes(project):
+def test_only_a_flag_changes(project):
     config = TIMER + "    build: echo t=$CFLAGS | sed 's/-O3/1/; s/-O0/3/' > out\n"
     project.commit({"paceline.yaml": config + "    env: {CFLAGS: -O3}", "p": "#!/bin/sh\ncat out"})
     project.commit({"paceline.yaml": config + "    env: {CFLAGS: -O0}"})
@@ -173,7 +173,7 @@ def test_case_27_only_a_flag_changes(project):
     assert verdicts(project, "HEAD~2", "HEAD~1", code=1)["b/t"]["change"] == pytest.approx(2)
 
 
-def test_case_28_a_head_that_mends_the_build(project):
+def test_a_head_that_mends_the_build(project):
     project.commit({"paceline.yaml": TIMER + "    build: sh b", "b": "exit 1"} | printer(1))
     project.commit({"b": ""})
     row = verdicts(project, "HEAD~1")["b/t"]
@@ -241,7 +241,7 @@ def test_rules_are_judged_by_the_pairs(project):
 
 @pytest.mark.parametrize("values, verdict", [((0, 0), "unchanged"), ((0, 5), "regressed"),
                                              ((5, 0), "improved")])
-def test_case_9_zeros(project, values, verdict):
+def test_zeros(project, values, verdict):
     project.commit({"paceline.yaml": TIMER} | printer(values[0]))
     project.commit(printer(values[1]))
     assert verdicts(project, "HEAD~1", code=None)["b/t"]["verdict"] == verdict

@@ -41,7 +41,7 @@ def test_a_mistyped_store_is_named(project, command):
     assert "no store" not in project.paceline(command, code=None).stderr
 
 
-def test_case_11_history_follows_first_parents(project):
+def test_history_follows_first_parents(project):
     first = project.commit(env=dated(2020))
     project.git("checkout", "-q", "-b", "side")
     side = project.commit(message="side", env=dated(2021))

@@ -28,7 +28,7 @@ def test_each_check_passes_the_right_answer_and_fails_a_wrong_one(project, check
     assert rows["b/elapsed"]["status"] == "wrong"
 
 
-def test_case_16_a_faster_variant_with_a_wrong_checksum(project):
+def test_a_faster_variant_with_a_wrong_checksum(project):
     top = "variants: {slow: {env: {S: 1.0}}, near: {env: {S: 1.0001}}, fast: {env: {S: nan}}}"
     benchmark = """{run: 'echo O3 sum=$S took $$', check: {numbers: {rel: 1e-3}},
                     metrics: {t: {pattern: 'took (\\S+)'}}}"""
@@ -41,7 +41,7 @@ def test_case_16_a_faster_variant_with_a_wrong_checksum(project):
     project.paceline("check", code=4)
 
 
-def test_case_30_a_complaint_on_stderr_and_an_exit_code_for_wrong(project):
+def test_a_complaint_on_stderr_and_an_exit_code_for_wrong(project):
     run(project, "{run: 'echo Validation failed >&2', check: {absent: Validation failed}}", code=4)
     run(project, "{run: exit 1, wrong_exit: [1]}", code=4)
     run(project, "{run: exit 2, wrong_exit: [1]}", code=3)
@@ -77,7 +77,7 @@ def test_what_is_no_plain_number_is_a_failure(project, text):
     assert f"'{text}'" in rows["b/elapsed"]["failure"]
 
 
-def test_case_18_the_process_gets_faster_and_its_kernel_slower(project):
+def test_the_process_gets_faster_and_its_kernel_slower(project):
     config = "benchmarks: {b: {run: ./p, metrics: {kernel: {pattern: 'kernel (\\S+)', unit: s}}}}"
     for pause, kernel in ((0.6, 1), (0, 2)):
         project.commit({"paceline.yaml": config,

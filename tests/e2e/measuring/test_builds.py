@@ -79,7 +79,7 @@ def test_ignored_program_runs_in_place(project):
     assert {row["status"] for row in rows} == {"ok"}
 
 
-def test_case_10_shallow_detached_clone(project):
+def test_shallow_detached_clone(project):
     project.commit(config() | {"value.txt": "3"})
     project.commit({"value.txt": "4"})
     shallow = clone(project, "--depth", "1")
@@ -110,7 +110,7 @@ def test_repository_of_another_user(project):
     assert values(project, "HEAD") == [3]
 
 
-def test_case_29_submodule_and_ignored_input(project):
+def test_submodule_and_ignored_input(project):
     library = Project.create(project.path.parent / "library")
     library.commit({"value.txt": "3"})
     project.git("submodule", "add", "-q", library.path, "lib")
@@ -127,7 +127,7 @@ def test_case_29_submodule_and_ignored_input(project):
     assert values(fresh) == values(fresh, "HEAD") == [36]
 
 
-def test_case_31_committed_object_file(project):
+def test_committed_object_file(project):
     variants = "variants: {one: {env: {CFLAGS: -DN=1}}, two: {env: {CFLAGS: -DN=2}}}"
     project.commit(
         config("make", "./prog", top=variants)

@@ -61,7 +61,7 @@ def test_memory_and_cpu_are_of_that_run_alone(project):
 
 
 @needs("cc")
-def test_case_19_work_in_a_child_that_nobody_waits_for(project):
+def test_work_in_a_child_that_nobody_waits_for(project):
     project.commit({"w.c": WORKER, "paceline.yaml": "build: cc w.c -o w\nrun: ./w orphan"})
     assert "left a process running" in project.paceline("run", *ONCE).stderr
     cpu = [row for row in results(project, *ONCE).values() if row["metric"] == "cpu"]
@@ -78,7 +78,7 @@ def test_case_19_work_in_a_child_that_nobody_waits_for(project):
         ("'true'", "nothing in the output matches"),
     ],
 )
-def test_case_15_a_failure_is_never_a_fast_time(project, program, cause):
+def test_a_failure_is_never_a_fast_time(project, program, cause):
     project.commit({"paceline.yaml": f"""
         benchmarks:
           b:

@@ -17,7 +17,7 @@ def amdahl(counts, serial):
     return {count: 100 * (serial + (1 - serial) / count) for count in counts}
 
 
-def test_case_17_perfect_scaling_goes_by_elapsed_time(project):
+def test_perfect_scaling_goes_by_elapsed_time(project):
     points = [(1, 8, 8), (2, 4, 8.2), (4, 2, 8.6)]
     records.fill(project, [stored_point("v1", n, elapsed=[e], cpu=[c]) for n, e, c in points])
     result = project.json("scaling", "v1")
@@ -34,7 +34,7 @@ def test_case_17_perfect_scaling_goes_by_elapsed_time(project):
 
 
 @pytest.mark.skipif(CPUS < 2, reason="needs two CPUs")
-def test_case_21_a_program_that_ignores_its_threads(project):
+def test_a_program_that_ignores_its_threads(project):
     project.commit()
     spin = "BEGIN { while (i < 1000000) i++ }"
     done = project.paceline("scaling", "--threads", "1,2", "-n", 2, "--", "awk", spin)

@@ -139,7 +139,7 @@ def test_a_failed_post_is_a_warning_and_an_error_under_strict(harmless, services
 
 @pytest.mark.parametrize("token", ["", TOKEN])
 @pytest.mark.parametrize("time, code", [(130, 1), (100, 0)])
-def test_case_25_fork_gets_the_same_verdict(origin, services, token, time, code):
+def test_fork_gets_the_same_verdict(origin, services, token, time, code):
     origin.configure(SLACK)
     origin.push("topic", took(time))
     services.github.read_only = True

@@ -14,7 +14,7 @@ def verdict(result):
     return by_name(result["verdicts"])[SERIES]["verdict"]
 
 
-def test_case_10_shallow_detached_clone_is_deepened(origin):
+def test_shallow_detached_clone_is_deepened(origin):
     origin.push("topic", took(130))
     origin.push("topic")
     origin.push("main")
@@ -23,7 +23,7 @@ def test_case_10_shallow_detached_clone_is_deepened(origin):
     assert result["ci"]["provider"] == "shell"
 
 
-def test_case_10_remote_out_of_reach_says_what_to_fetch(origin):
+def test_remote_out_of_reach_says_what_to_fetch(origin):
     origin.push("topic", took(130))
     plain, github = origin.checkout("topic"), origin.github_request("topic")
     plain.git("remote", "set-url", "origin", "http://me:hunter2@127.0.0.1:x/")
@@ -52,7 +52,7 @@ def test_a_merge_base_far_back_is_found(origin):
 
 
 @pytest.mark.parametrize("event", ["pull_request", "push"])
-def test_case_12_both_pushes_are_flagged(origin, event):
+def test_both_pushes_are_flagged(origin, event):
     before = ZEROS
     for _ in range(2):
         head = origin.push("topic", took(130))
@@ -64,7 +64,7 @@ def test_case_12_both_pushes_are_flagged(origin, event):
         before = head
 
 
-def test_case_13_unmeasured_base_is_built_and_both_are_stored(origin):
+def test_unmeasured_base_is_built_and_both_are_stored(origin):
     origin.push("main", took(130))
     head = origin.push("main")
     job = origin.github_push("main", origin.root)

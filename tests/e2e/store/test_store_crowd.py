@@ -66,7 +66,7 @@ def test_writers_pass_a_reader_that_has_stalled(project):
 
 # ramfs is not known to be local, and so gets the journal that NFS gets.
 @pytest.mark.parametrize("kind", ["tmpfs", "ramfs"])
-def test_case_23_writers_and_a_reader_race_for_a_new_store(project, tmp_path, kind):
+def test_writers_and_a_reader_race_for_a_new_store(project, tmp_path, kind):
     with private_disk(tmp_path / "disk", kind) as disk:
         project.env["PACELINE_DB"] = str(disk.path / "new" / "results.db")
         writers = start_writers(project, under=disk.under(project))

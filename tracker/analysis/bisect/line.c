@@ -29,7 +29,7 @@ static void infer_level(Level *level, const Level *known, double size, double ma
     }
 }
 
-static void learn_levels(Line *line, const Query *query, const Comparison *comparison) {
+static void learn_levels(Line *line, const BisectQuery *query, const Comparison *comparison) {
     bool first = true;
     for (int i = 0; first && i < line->count; i++) {
         first = isnan(line->levels[i].estimate);
@@ -45,9 +45,9 @@ static void learn_levels(Line *line, const Query *query, const Comparison *compa
     infer_level(base, head, -size, margin);
 }
 
-Probe line_ask(Line *line, Query query) {
+Probe line_ask(Line *line, BisectQuery query) {
     for (guint i = 0; i < line->answers->len; i++) {
-        const Query *earlier = &g_array_index(line->answers, Answered, i).query;
+        const BisectQuery *earlier = &g_array_index(line->answers, Answered, i).query;
         query.attempt +=
             earlier->ask == query.ask && earlier->base == query.base && earlier->head == query.head;
     }
@@ -67,13 +67,14 @@ Probe line_ask(Line *line, Query query) {
     return probe;
 }
 
-bool line_has_broken_end(const Line *line, Span span) {
+bool line_has_broken_end(const Line *line, CommitSpan span) {
     return line->states[span.from] == POINT_BROKEN || line->states[span.to] == POINT_BROKEN;
 }
 
 static bool works(Line *line, int point) {
     if (line->states[point] == POINT_UNKNOWN) {
-        line_ask(line, (Query){.ask = ASK_WORKS, .base = point, .head = point, .probes_left = 1});
+        line_ask(line,
+                 (BisectQuery){.ask = ASK_WORKS, .base = point, .head = point, .probes_left = 1});
     }
     return line->states[point] != POINT_BROKEN;
 }
@@ -99,7 +100,7 @@ static int step_inward(Line *line, int end, int limit) {
     return end + direction * working;
 }
 
-bool line_compare_ends(Line *line, Span *span, double threshold, Probe *probe) {
+bool line_compare_ends(Line *line, CommitSpan *span, double threshold, Probe *probe) {
     int tries = 0;
     while (span->from < span->to && !line->stopped) {
         if (line->states[span->to] == POINT_BROKEN) {
@@ -107,11 +108,11 @@ bool line_compare_ends(Line *line, Span *span, double threshold, Probe *probe) {
         } else if (line->states[span->from] == POINT_BROKEN) {
             span->from = step_inward(line, span->from, span->to);
         } else {
-            *probe = line_ask(line, (Query){.ask = ASK_DIFFER,
-                                            .base = span->from,
-                                            .head = span->to,
-                                            .threshold = threshold,
-                                            .probes_left = 2});
+            *probe = line_ask(line, (BisectQuery){.ask = ASK_DIFFER,
+                                                  .base = span->from,
+                                                  .head = span->to,
+                                                  .threshold = threshold,
+                                                  .probes_left = 2});
             if (!line_has_broken_end(line, *span) &&
                 (!probe_deserves_retry(probe, threshold) || ++tries > 1)) {
                 return !line->stopped;
@@ -121,19 +122,19 @@ bool line_compare_ends(Line *line, Span *span, double threshold, Probe *probe) {
     return false;
 }
 
-int line_middle(const Line *line, Span span) {
-    Span widest = {0};
+int line_middle(const Line *line, CommitSpan span) {
+    CommitSpan widest = {0};
     int start = span.from;
     for (int point = span.from + 1; point <= span.to; point++) {
         if (point == span.to || line->states[point] == POINT_BROKEN) {
-            widest = point - start > widest.to - widest.from ? (Span){start, point} : widest;
+            widest = point - start > widest.to - widest.from ? (CommitSpan){start, point} : widest;
             start = point;
         }
     }
     return widest.to - widest.from > 1 ? (widest.from + widest.to) / 2 : -1;
 }
 
-int line_odd_one_out(const Line *line, Span span, double threshold) {
+int line_odd_one_out(const Line *line, CommitSpan span, double threshold) {
     const Level *start = &line->levels[span.from];
     for (int point = span.from + 1; point < span.to; point++) {
         PointState state = line->states[point];
@@ -148,14 +149,14 @@ int line_odd_one_out(const Line *line, Span span, double threshold) {
     return -1;
 }
 
-Span line_shortest_holding(const Line *line, Span span, double size) {
-    Span shortest = span;
+CommitSpan line_shortest_holding(const Line *line, CommitSpan span, double size) {
+    CommitSpan shortest = span;
     for (int from = span.from; from < span.to; from++) {
         double start = line->levels[from].estimate;
         for (int to = from + 1;
              !isnan(start) && to <= span.to && to - from < shortest.to - shortest.from; to++) {
             if ((line->levels[to].estimate - start) / size >= 1) {
-                shortest = (Span){from, to};
+                shortest = (CommitSpan){from, to};
             }
         }
     }

@@ -1,6 +1,6 @@
 #include "tracker/analysis/bisect/probe.h"
 
-#include "tracker/stats/contest.h"
+#include "tracker/stats/sequential_test.h"
 
 #include <math.h>
 
@@ -25,19 +25,19 @@ static bool tells_half(const Change *change, double expected) {
 
 static bool tells_size(const Change *change, double threshold) {
     double reach = (probe_size(change->high) - probe_size(change->low)) / 2;
-    return contest_is_clear(change, threshold) &&
+    return sequential_test_is_clear(change, threshold) &&
            reach <= fmax(threshold, SIZE_PRECISION * fabs(probe_size(change->change)));
 }
 
 bool query_is_answered(const Change *change, const void *query) {
-    const Query *asked = query;
+    const BisectQuery *asked = query;
     switch (asked->ask) {
     case ASK_WHICH_HALF:
         return tells_half(change, asked->expected);
     case ASK_SIZE:
         return tells_size(change, asked->threshold);
     default:
-        return contest_is_clear(change, asked->threshold);
+        return sequential_test_is_clear(change, asked->threshold);
     }
 }
 

@@ -19,7 +19,7 @@ typedef struct {
     double expected; // as probe_size gives it
     int attempt;     // how often this was asked before; each time wants fresh pairs
     int probes_left; // a guess, with this one
-} Query;
+} BisectQuery;
 
 typedef enum {
     POINT_UNKNOWN,
@@ -35,7 +35,7 @@ typedef struct {
     const void *source;    // for whoever answered
 } Probe;
 
-// A ClearTest, whose context is a Query: whether this interval answers it.
+// A ClearTest, whose context is a BisectQuery: whether this interval answers it.
 bool query_is_answered(const Change *change, const void *query);
 
 // A relative change on a finite scale on which steps add up.

@@ -19,10 +19,11 @@ typedef struct {
     int doubts; // how often an answer was lost to noise, or to a commit that only sometimes works
 } Search;
 
-static void explore(Search *search, Span span, double threshold);
+static void explore(Search *search, CommitSpan span, double threshold);
 
-static void add_finding(Search *search, FindingKind kind, Span span, const Probe *probe) {
-    g_array_append_vals(search->findings, &(Finding){kind, span, *probe}, 1);
+static void add_finding(Search *search, BisectFindingKind kind, CommitSpan span,
+                        const Probe *probe) {
+    g_array_append_vals(search->findings, &(BisectFinding){kind, span, *probe}, 1);
 }
 
 static bool holds(const Comparison *comparison, double size) {
@@ -30,17 +31,17 @@ static bool holds(const Comparison *comparison, double size) {
 }
 
 // Keeps the half that has more of the `expected` change, and says how much that is.
-static Span keep_half(Line *line, Span span, int middle, double *expected) {
-    const Span older = {span.from, middle};
-    const Span newer = {middle, span.to};
+static CommitSpan keep_half(Line *line, CommitSpan span, int middle, double *expected) {
+    const CommitSpan older = {span.from, middle};
+    const CommitSpan newer = {middle, span.to};
     const PointState *states = line->states;
     bool by_time_out = states[span.from] != states[span.to];
     int halvings = (int)ceil(log2(span.to - span.from));
-    Probe probe = line_ask(line, (Query){.ask = by_time_out ? ASK_WORKS : ASK_WHICH_HALF,
-                                         .base = by_time_out ? middle : span.from,
-                                         .head = middle,
-                                         .expected = *expected,
-                                         .probes_left = halvings + PROBES_AFTER_HALVING});
+    Probe probe = line_ask(line, (BisectQuery){.ask = by_time_out ? ASK_WORKS : ASK_WHICH_HALF,
+                                               .base = by_time_out ? middle : span.from,
+                                               .head = middle,
+                                               .expected = *expected,
+                                               .probes_left = halvings + PROBES_AFTER_HALVING});
     if (line->stopped || line_has_broken_end(line, older)) {
         return span;
     }
@@ -57,7 +58,7 @@ static Span keep_half(Line *line, Span span, int middle, double *expected) {
     return newer;
 }
 
-static Span narrow(Search *search, Span span, const Probe *whole) {
+static CommitSpan narrow(Search *search, CommitSpan span, const Probe *whole) {
     Line *line = search->line;
     double expected = probe_size(probe_is_measured(whole) ? whole->comparison.change : INFINITY);
     double faded = FADED_SHARE * probe_size(search->threshold);
@@ -72,12 +73,12 @@ static Span narrow(Search *search, Span span, const Probe *whole) {
     return span;
 }
 
-static bool confirm(Search *search, Span span, double threshold) {
-    Query query = {.ask = ASK_SIZE,
-                   .base = span.from,
-                   .head = span.to,
-                   .threshold = threshold,
-                   .probes_left = PROBES_AFTER_HALVING};
+static bool confirm(Search *search, CommitSpan span, double threshold) {
+    BisectQuery query = {.ask = ASK_SIZE,
+                         .base = span.from,
+                         .head = span.to,
+                         .threshold = threshold,
+                         .probes_left = PROBES_AFTER_HALVING};
     Probe probe = line_ask(search->line, query);
     if (probe_deserves_retry(&probe, threshold)) {
         probe = line_ask(search->line, query);
@@ -91,7 +92,7 @@ static bool confirm(Search *search, Span span, double threshold) {
 
 static bool has_step_from(const GArray *findings, guint first) {
     for (guint i = first; i < findings->len; i++) {
-        FindingKind kind = g_array_index(findings, Finding, i).kind;
+        BisectFindingKind kind = g_array_index(findings, BisectFinding, i).kind;
         if (kind == FINDING_STEP || kind == FINDING_HIDDEN) {
             return true;
         }
@@ -99,13 +100,13 @@ static bool has_step_from(const GArray *findings, guint first) {
     return false;
 }
 
-static void dissect(Search *search, Span span, const Probe *whole) {
+static void dissect(Search *search, CommitSpan span, const Probe *whole) {
     Line *line = search->line;
     guint first = search->findings->len;
     int doubts = search->doubts;
     double size = probe_is_measured(whole) ? fabs(whole->comparison.change) : INFINITY;
     double least = CLAMP(MAIN_SHARE * size, MAIN_SHARE * search->threshold, search->threshold);
-    Span part = narrow(search, span, whole);
+    CommitSpan part = narrow(search, span, whole);
     bool tight = line_middle(line, part) < 0;
     bool found = tight && !line_has_broken_end(line, part) && confirm(search, part, least);
     if (line->stopped) {
@@ -116,9 +117,9 @@ static void dissect(Search *search, Span span, const Probe *whole) {
         explore(search, span, least);
     } else {
         int cut = part.from > span.from ? part.from : part.to;
-        part = tight ? part : (Span){cut, cut};
-        explore(search, (Span){span.from, part.from}, found ? search->threshold : least);
-        explore(search, (Span){part.to, span.to}, found ? search->threshold : least);
+        part = tight ? part : (CommitSpan){cut, cut};
+        explore(search, (CommitSpan){span.from, part.from}, found ? search->threshold : least);
+        explore(search, (CommitSpan){part.to, span.to}, found ? search->threshold : least);
     }
     if (!has_step_from(search->findings, first)) {
         g_array_set_size(search->findings, first);
@@ -133,7 +134,7 @@ static void dissect(Search *search, Span span, const Probe *whole) {
 }
 
 // A steering comparison that happened to be precise enough need not be made again.
-static const Probe *known_unchanged(const Line *line, Span span, double threshold) {
+static const Probe *known_unchanged(const Line *line, CommitSpan span, double threshold) {
     for (guint i = 0; i < line->answers->len; i++) {
         const Answered *answered = &g_array_index(line->answers, Answered, i);
         const Probe *probe = &answered->probe;
@@ -146,7 +147,7 @@ static const Probe *known_unchanged(const Line *line, Span span, double threshol
     return NULL;
 }
 
-static bool compare_span(Search *search, Span *span, double threshold, Probe *whole) {
+static bool compare_span(Search *search, CommitSpan *span, double threshold, Probe *whole) {
     Line *line = search->line;
     const Probe *known = known_unchanged(line, *span, threshold);
     if (known != NULL) {
@@ -163,7 +164,7 @@ static bool compare_span(Search *search, Span *span, double threshold, Probe *wh
     return compared;
 }
 
-static void explore(Search *search, Span span, double threshold) {
+static void explore(Search *search, CommitSpan span, double threshold) {
     Probe whole;
     if (span.from == span.to || !compare_span(search, &span, threshold, &whole)) {
         return;
@@ -173,8 +174,8 @@ static void explore(Search *search, Span span, double threshold) {
     if (probe_differs(&whole, threshold)) {
         dissect(search, span, &whole);
     } else if (odd >= 0) {
-        explore(search, (Span){span.from, odd}, search->threshold);
-        explore(search, (Span){odd, span.to}, search->threshold);
+        explore(search, (CommitSpan){span.from, odd}, search->threshold);
+        explore(search, (CommitSpan){odd, span.to}, search->threshold);
     } else if (probe_is_inconclusive(&whole, search->threshold) &&
                !comparison_is_certain(&whole.comparison)) {
         search->doubts++;
@@ -183,28 +184,28 @@ static void explore(Search *search, Span span, double threshold) {
 }
 
 // Leaves out the commits at either end that add next to nothing, if a comparison bears that out.
-static void trim_gradual(Search *search, Finding *finding) {
+static void trim_gradual(Search *search, BisectFinding *finding) {
     double size = probe_size(finding->probe.comparison.change);
-    Span span = line_shortest_holding(search->line, finding->span, TRIMMED_SHARE * size);
+    CommitSpan span = line_shortest_holding(search->line, finding->span, TRIMMED_SHARE * size);
     int length = span.to - span.from;
     Probe probe;
     if (length > 1 && length < finding->span.to - finding->span.from &&
         line_compare_ends(search->line, &span, search->threshold, &probe) &&
         probe_is_measured(&probe) && probe_differs(&probe, search->threshold) &&
         probe_size(probe.comparison.change) / size > MAIN_SHARE) {
-        *finding = (Finding){FINDING_GRADUAL, span, probe};
+        *finding = (BisectFinding){FINDING_GRADUAL, span, probe};
     }
 }
 
 static gint compare_findings(gconstpointer left, gconstpointer right) {
-    return ((const Finding *)left)->span.from - ((const Finding *)right)->span.from;
+    return ((const BisectFinding *)left)->span.from - ((const BisectFinding *)right)->span.from;
 }
 
-GArray *search_steps(Line *line, Span span, const Probe *ends, double threshold) {
-    Search search = {line, threshold, g_array_new(FALSE, FALSE, sizeof(Finding)), 0};
+GArray *search_steps(Line *line, CommitSpan span, const Probe *ends, double threshold) {
+    Search search = {line, threshold, g_array_new(FALSE, FALSE, sizeof(BisectFinding)), 0};
     dissect(&search, span, ends);
     for (guint i = 0; i < search.findings->len; i++) {
-        Finding *finding = &g_array_index(search.findings, Finding, i);
+        BisectFinding *finding = &g_array_index(search.findings, BisectFinding, i);
         if (finding->kind == FINDING_GRADUAL) {
             trim_gradual(&search, finding);
         }

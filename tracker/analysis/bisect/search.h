@@ -15,14 +15,14 @@ typedef enum {
     FINDING_UNCHECKED, // noise could hide a further step here
     FINDING_OPEN,      // a change that was being narrowed down when the search stopped
     FINDING_DIVERGED,  // never from the search: a step from GOOD back to the merge base
-} FindingKind;
+} BisectFindingKind;
 
 // The commits after `span.from`, up to `span.to`.
 typedef struct {
-    FindingKind kind;
-    Span span;
+    BisectFindingKind kind;
+    CommitSpan span;
     Probe probe; // of the two; for FINDING_OPEN, of a wider span
-} Finding;
+} BisectFinding;
 
 // The Findings, oldest first. `ends` is what line_compare_ends gave for `span`, and differs.
-GArray *search_steps(Line *line, Span span, const Probe *ends, double threshold);
+GArray *search_steps(Line *line, CommitSpan span, const Probe *ends, double threshold);

@@ -54,7 +54,7 @@ static void move_step(SeriesChanges *owner, SeriesChange *step, guint first) {
         before--;
     }
     for (guint i = 0; i < owner->pieces->len; i++) {
-        CoursePiece *piece = &g_array_index(owner->pieces, CoursePiece, i);
+        Segment *piece = &g_array_index(owner->pieces, Segment, i);
         piece->last = piece->last == step->before ? before : piece->last;
         piece->first = piece->first == step->first ? first : piece->first;
     }

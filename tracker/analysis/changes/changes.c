@@ -2,8 +2,8 @@
 
 #include "tracker/analysis/changes/alignment.h"
 #include "tracker/analysis/changes/causes.h"
-#include "tracker/analysis/changes/fates.h"
 #include "tracker/analysis/changes/groups.h"
+#include "tracker/analysis/changes/outcomes.h"
 #include "tracker/analysis/changes/series_changes.h"
 
 // `sources` holds HistorySeries or FileSeries.
@@ -23,7 +23,7 @@ static Changes *find_in_each(const GPtrArray *sources, bool from_file) {
 
 static void relate(Changes *changes, SeriesChanges *const *series, guint count) {
     for (guint i = 0; i < count; i++) {
-        changes_trace_fates(series[i]);
+        changes_trace_outcomes(series[i]);
     }
     change_groups_add(changes->groups, series, count);
 }

@@ -3,7 +3,7 @@
 
 #include "tracker/formats/csv/series_file.h"
 #include "tracker/history/history.h"
-#include "tracker/stats/course/course.h"
+#include "tracker/stats/segmentation/segmentation.h"
 
 // What else happened at a step. Where several apply, the last.
 typedef enum {
@@ -38,7 +38,7 @@ struct SeriesChanges {
     const HistorySeries *series; // NULL if it came from a file
     const FileSeries *file;      // NULL if it did not
     GArray *changes;             // of SeriesChange, oldest first
-    GArray *pieces;              // of CoursePiece: the levels to draw, none across a break
+    GArray *pieces;              // of Segment: the levels to draw, none across a break
     guint point_count;           // that took part
     double noise; // of one point, as a share of its level; NAN unless all are positive
 };

@@ -17,20 +17,20 @@ static void add_move(SeriesChanges *owner, const Move *move, const guint *points
 }
 
 // `points` are those of the series that `values` came from.
-static void add_course(SeriesChanges *owner, const double *values, const guint *points,
-                       guint count) {
-    g_autoptr(Course) course = course_find(values, count);
-    for (guint i = 0; i < course->moves->len; i++) {
-        add_move(owner, &g_array_index(course->moves, Move, i), points);
+static void add_segmentation(SeriesChanges *owner, const double *values, const guint *points,
+                             guint count) {
+    g_autoptr(Segmentation) segmentation = segmentation_find(values, count);
+    for (guint i = 0; i < segmentation->moves->len; i++) {
+        add_move(owner, &g_array_index(segmentation->moves, Move, i), points);
     }
-    for (guint i = 0; i < course->pieces->len; i++) {
-        CoursePiece piece = g_array_index(course->pieces, CoursePiece, i);
+    for (guint i = 0; i < segmentation->pieces->len; i++) {
+        Segment piece = g_array_index(segmentation->pieces, Segment, i);
         piece.first = points[piece.first];
         piece.last = points[piece.last];
         g_array_append_val(owner->pieces, piece);
     }
     if (2 * count > owner->point_count) {
-        owner->noise = course->logarithmic ? course->noise : NAN;
+        owner->noise = segmentation->logarithmic ? segmentation->noise : NAN;
     }
     owner->point_count += count;
 }
@@ -75,7 +75,7 @@ static void follow_history(SeriesChanges *owner) {
             points[count] = point;
             values[count++] = history_point(owner->series, point)->value;
         }
-        add_course(owner, values, points, count);
+        add_segmentation(owner, values, points, count);
     }
     g_array_sort(owner->changes, compare_changes);
 }
@@ -88,7 +88,7 @@ static void follow_file(SeriesChanges *owner) {
         points[i] = i;
         values[i] = changes_value(owner, i);
     }
-    add_course(owner, values, points, count);
+    add_segmentation(owner, values, points, count);
 }
 
 SeriesChanges *series_changes_find(const HistorySeries *series, const FileSeries *file) {
@@ -97,7 +97,7 @@ SeriesChanges *series_changes_find(const HistorySeries *series, const FileSeries
                              .series = series,
                              .file = file,
                              .changes = g_array_new(false, false, sizeof(SeriesChange)),
-                             .pieces = g_array_new(false, false, sizeof(CoursePiece)),
+                             .pieces = g_array_new(false, false, sizeof(Segment)),
                              .noise = NAN};
     if (series) {
         follow_history(owner);

@@ -250,10 +250,11 @@ static void compare_with_baselines(const Walk *walk) {
             g_array_append_val(sharing, baselines[i]);
         }
     }
-    Company company = baseline_company((Baseline *)sharing->data, sharing->len, FALSE_ALARM_RATE);
+    SharedErrorRate shared_error_rate =
+        baseline_shared_error_rate((Baseline *)sharing->data, sharing->len, FALSE_ALARM_RATE);
     for (guint i = 0; i < walk->followed->len; i++) {
         const Followed *followed = walk->followed->pdata[i];
-        track_conclude(followed->track, &baselines[i], &company, walk->nearest);
+        track_conclude(followed->track, &baselines[i], &shared_error_rate, walk->nearest);
         track_note_old_step(
             followed->track, &baselines[i],
             judge_threshold(walk->request->judge, track_evidence(followed->track)->head));

@@ -195,29 +195,30 @@ static void compare_samples(const Track *track, double alpha) {
 }
 
 // The few runs since an acceptance give the level, but only those before it show how runs scatter.
-static void allow_for_former_noise(const Track *track, const Company *company) {
+static void allow_for_former_noise(const Track *track, const SharedErrorRate *shared_error_rate) {
     Comparison *found = &track->evidence->comparison;
     if (track->former->len <= RUNS_WITH_SAMPLES) {
         return;
     }
     const RunValue *runs = &g_array_index(track->former, RunValue, 0);
     Baseline noise = baseline_fit(runs, track->former->len, &(RunValue){found->head, 0}, 1, false,
-                                  company->alpha);
+                                  shared_error_rate->alpha);
     if (noise.logarithmic && found->base <= 0) {
         return;
     }
     noise.base = found->base;
     noise.widening = G_SQRT2;
     noise.seen_before = false;
-    Change change = baseline_change(&noise, company);
+    Change change = baseline_change(&noise, shared_error_rate);
     found->low = fmin(found->low, change.low);
     found->high = fmax(found->high, change.high);
     found->method = "history";
 }
 
-static void compare_history(const Track *track, const Baseline *baseline, const Company *company) {
+static void compare_history(const Track *track, const Baseline *baseline,
+                            const SharedErrorRate *shared_error_rate) {
     Evidence *evidence = track->evidence;
-    evidence->comparison = comparison_of(baseline_change(baseline, company),
+    evidence->comparison = comparison_of(baseline_change(baseline, shared_error_rate),
                                          (int)evidence->head->samples->len, "history");
     g_autofree char *nearest = commit_short_id(earlier_run(track, 0)->commit);
     if (baseline->newest + 1 < track->earlier->len) {
@@ -250,8 +251,8 @@ void track_note_old_step(const Track *track, const Baseline *baseline, double th
     }
 }
 
-void track_conclude(const Track *track, const Baseline *baseline, const Company *company,
-                    const char *usual_ancestor) {
+void track_conclude(const Track *track, const Baseline *baseline,
+                    const SharedErrorRate *shared_error_rate, const char *usual_ancestor) {
     Evidence *evidence = track->evidence;
     if (track->earlier->len == 0) {
         explain_no_baseline(track);
@@ -265,9 +266,9 @@ void track_conclude(const Track *track, const Baseline *baseline, const Company 
         evidence_note(evidence, "%s", (const char *)track->differences->pdata[i]);
     }
     if (baseline->usable) {
-        compare_history(track, baseline, company);
+        compare_history(track, baseline, shared_error_rate);
     } else {
-        compare_samples(track, company->alpha);
-        allow_for_former_noise(track, company);
+        compare_samples(track, shared_error_rate->alpha);
+        allow_for_former_noise(track, shared_error_rate);
     }
 }

@@ -27,5 +27,5 @@ Baseline track_fit(const Track *track, double alpha);
 void track_note_old_step(const Track *track, const Baseline *baseline, double threshold);
 // Sets the evidence's comparison and notes. The commit that the baseline ends at is named unless
 // it is `usual_ancestor`, which may be NULL.
-void track_conclude(const Track *track, const Baseline *baseline, const Company *company,
-                    const char *usual_ancestor);
+void track_conclude(const Track *track, const Baseline *baseline,
+                    const SharedErrorRate *shared_error_rate, const char *usual_ancestor);

@@ -168,17 +168,17 @@ static bool write_report(OutputFile *file, char *text, GError **error) {
 }
 
 // As things stand: under --strict, each failed sync or post can still change it.
-static Bulletin current_bulletin(CiRun *run) {
+static PublishedSummary current_published_summary(CiRun *run) {
     bool troubled = run->strict && run->messages.failures->len > 0;
-    return posting_bulletin(run->posting, run->summary,
-                            troubled ? EXIT_BAD_INPUT
-                                     : summary_exit_code(run->summary, run->strict));
+    return posting_published_summary(run->posting, run->summary,
+                                     troubled ? EXIT_BAD_INPUT
+                                              : summary_exit_code(run->summary, run->strict));
 }
 
 static bool write_reports(CiRun *run, GError **error) {
-    Bulletin bulletin = current_bulletin(run);
+    PublishedSummary published_summary = current_published_summary(run);
     return (!run->markdown.stream ||
-            write_report(&run->markdown, markdown_report(&bulletin, G_MAXSIZE), error)) &&
+            write_report(&run->markdown, markdown_report(&published_summary, G_MAXSIZE), error)) &&
            (!run->junit.stream ||
             write_report(&run->junit, junit_report(run->summary, run->strict), error));
 }
@@ -215,19 +215,19 @@ static void print_result(const CiRun *run, json_object *deliveries, ExitCode cod
 static ExitCode publish(CiRun *run) {
     const CiJob *job = run->posting->job;
     sync_records(run, true);
-    Bulletin bulletin = current_bulletin(run);
+    PublishedSummary published_summary = current_published_summary(run);
     g_autoptr(json_object) deliveries =
-        posting_deliver(run->posting, run->hooks, &bulletin, workspace_store_path(run->workspace),
-                        run->messages.failures);
+        posting_deliver(run->posting, run->hooks, &published_summary,
+                        workspace_store_path(run->workspace), run->messages.failures);
     if (job->provider->post) {
-        bulletin = current_bulletin(run);
-        job->provider->post(job, &bulletin, run->posting->budget_s, &run->messages);
+        published_summary = current_published_summary(run);
+        job->provider->post(job, &published_summary, run->posting->budget_s, &run->messages);
     }
     if (job->provider->record) {
-        bulletin = current_bulletin(run);
-        job->provider->record(&bulletin, &run->messages);
+        published_summary = current_published_summary(run);
+        job->provider->record(&published_summary, &run->messages);
     }
-    ExitCode code = current_bulletin(run).code;
+    ExitCode code = current_published_summary(run).code;
     if (arguments_has(run->arguments, "json")) {
         print_result(run, deliveries, code);
     }
@@ -235,18 +235,18 @@ static ExitCode publish(CiRun *run) {
 }
 
 // The files are replaced too, or a runner that keeps its workspace would show the last verdict.
-static void publish_stoppage(CiRun *run, const GError *cause) {
-    Stoppage stoppage = {cause->message,
-                         cause->domain == RUNNER_ERROR ? EXIT_NOT_MEASURED : EXIT_BAD_INPUT};
+static void publish_job_error(CiRun *run, const GError *cause) {
+    JobError job_error = {cause->message,
+                          cause->domain == RUNNER_ERROR ? EXIT_NOT_MEASURED : EXIT_BAD_INPUT};
     if (run->markdown.stream) {
-        write_report(&run->markdown, stoppage_markdown(&stoppage), NULL);
+        write_report(&run->markdown, job_error_markdown(&job_error), NULL);
     }
     if (run->junit.stream) {
-        write_report(&run->junit, stoppage_junit(&stoppage), NULL);
+        write_report(&run->junit, job_error_junit(&job_error), NULL);
     }
     g_autoptr(CiJob) job = ci_job_detect();
-    if (job->provider->record_stoppage) {
-        job->provider->record_stoppage(&stoppage, &run->messages);
+    if (job->provider->record_job_error) {
+        job->provider->record_job_error(&job_error, &run->messages);
     }
 }
 
@@ -280,7 +280,7 @@ static ExitCode run_ci(const Arguments *arguments, GError **error) {
     };
     ExitCode code = run_job(&run, error);
     if (*error) {
-        publish_stoppage(&run, *error);
+        publish_job_error(&run, *error);
     }
     print_messages(&run);
     return code;

@@ -53,12 +53,13 @@ static GPtrArray *choose_hooks(Workspace *workspace, GError **error) {
     return config ? hooks_from_config(config, error) : NULL;
 }
 
-static json_object *preview(const GPtrArray *hooks, const Bulletin *bulletin, bool print) {
+static json_object *preview(const GPtrArray *hooks, const PublishedSummary *published_summary,
+                            bool print) {
     json_object *rows = json_object_new_array();
     for (guint i = 0; i < hooks->len; i++) {
         const Hook *hook = hooks->pdata[i];
-        bool due = hook_is_due(hook, bulletin->summary);
-        json_object *payload = due ? hook->format->render(bulletin) : NULL;
+        bool due = hook_is_due(hook, published_summary->summary);
+        json_object *payload = due ? hook->format->render(published_summary) : NULL;
         json_object *row = json_add_row(rows);
         json_put_text(row, "hook", hook->name);
         json_put_text(row, "format", hook->format->name);
@@ -73,20 +74,20 @@ static json_object *preview(const GPtrArray *hooks, const Bulletin *bulletin, bo
     return rows;
 }
 
-// A NULL bulletin only empties the outbox.
+// A NULL published summary only empties the outbox.
 static ExitCode post(Workspace *workspace, const Posting *posting, const GPtrArray *hooks,
-                     const Bulletin *bulletin) {
+                     const PublishedSummary *published_summary) {
     const Arguments *arguments = workspace_arguments(workspace);
     bool json = arguments_has(arguments, "json");
     g_autoptr(GPtrArray) failures = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(json_object) result = json_object_new_object();
     // So that a job that is cancelled still puts its message in the outbox.
     interrupt_catch_signals();
-    json_object_object_add(
-        result, "hooks",
-        bulletin && arguments_has(arguments, "dry-run")
-            ? preview(hooks, bulletin, !json)
-            : posting_deliver(posting, hooks, bulletin, workspace_store_path(workspace), failures));
+    json_object_object_add(result, "hooks",
+                           published_summary && arguments_has(arguments, "dry-run")
+                               ? preview(hooks, published_summary, !json)
+                               : posting_deliver(posting, hooks, published_summary,
+                                                 workspace_store_path(workspace), failures));
     for (guint i = 0; i < failures->len; i++) {
         print_error(failures->pdata[i]);
     }
@@ -113,8 +114,9 @@ static ExitCode run_notify(const Arguments *arguments, GError **error) {
         return EXIT_BAD_INPUT;
     }
     print_warnings(summary->warnings);
-    Bulletin bulletin = posting_bulletin(posting, summary, summary_exit_code(summary, false));
-    return post(workspace, posting, hooks, &bulletin);
+    PublishedSummary published_summary =
+        posting_published_summary(posting, summary, summary_exit_code(summary, false));
+    return post(workspace, posting, hooks, &published_summary);
 }
 
 const Command notify_command = {

@@ -33,16 +33,16 @@ typedef struct {
     GError *why_no_plan;
     ProgressDisplay *display;
     Session *session; // made once something has to be timed
-} Job;
+} ScalingCommand;
 
-static void job_clear(Job *job) {
-    g_clear_pointer(&job->session, session_free);
-    g_clear_pointer(&job->display, progress_display_free);
-    g_clear_pointer(&job->plan, plan_free);
-    g_clear_error(&job->why_no_plan);
+static void job_clear(ScalingCommand *command) {
+    g_clear_pointer(&command->session, session_free);
+    g_clear_pointer(&command->display, progress_display_free);
+    g_clear_pointer(&command->plan, plan_free);
+    g_clear_error(&command->why_no_plan);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScalingCommand, job_clear)
 
 static bool names_points(const Arguments *arguments) {
     return arguments_has(arguments, "threads") || arguments_has(arguments, "ranks") ||
@@ -55,75 +55,79 @@ static bool always_times(const Arguments *arguments) {
            arguments_program(arguments) != NULL;
 }
 
-static bool read_choice(Job *job, GError **error) {
-    job->weak = arguments_has(job->arguments, "weak");
-    bool strong = arguments_has(job->arguments, "strong");
-    if (job->weak && strong) {
+static bool read_choice(ScalingCommand *command, GError **error) {
+    command->weak = arguments_has(command->arguments, "weak");
+    bool strong = arguments_has(command->arguments, "strong");
+    if (command->weak && strong) {
         g_set_error_literal(error, USAGE_ERROR, 0, "give --weak or --strong, not both");
         return false;
     }
-    job->choice.weak = job->weak || strong ? &job->weak : NULL;
-    job->choice.metric = arguments_value(job->arguments, "metric");
-    return arguments_integer(job->arguments, "reference", 1, G_MAXINT, &job->choice.reference,
-                             error);
+    command->choice.weak = command->weak || strong ? &command->weak : NULL;
+    command->choice.metric = arguments_value(command->arguments, "metric");
+    return arguments_integer(command->arguments, "reference", 1, G_MAXINT,
+                             &command->choice.reference, error);
 }
 
 // Stored sweeps can be shown without a plan: there may be no config, or the chosen benchmark may
 // be one that was imported.
-static bool make_plan(Job *job, GError **error) {
-    const CheckRequest *request = &job->request;
-    bool needed = names_points(job->arguments) || always_times(job->arguments);
+static bool make_plan(ScalingCommand *command, GError **error) {
+    const CheckRequest *request = &command->request;
+    bool needed = names_points(command->arguments) || always_times(command->arguments);
     if (!needed && request->config->benchmarks->len == 0) {
         return true;
     }
     bool selects = request->benchmarks != NULL || request->variants != NULL;
-    GError **fault = selects && !needed ? &job->why_no_plan : error;
+    GError **fault = selects && !needed ? &command->why_no_plan : error;
     SessionSetup setup;
-    if (measuring_setup(job->workspace, job->display, &setup, fault)) {
+    if (measuring_setup(command->workspace, command->display, &setup, fault)) {
         g_autoptr(Host) host = host_detect();
-        job->plan = plan_new(setup.config, &setup.overrides, host, fault);
+        command->plan = plan_new(setup.config, &setup.overrides, host, fault);
     }
-    job->choice.cases = job->plan && names_points(job->arguments) ? job->plan->cases : NULL;
-    return job->plan != NULL || job->why_no_plan != NULL;
+    command->choice.cases =
+        command->plan && names_points(command->arguments) ? command->plan->cases : NULL;
+    return command->plan != NULL || command->why_no_plan != NULL;
 }
 
-static bool job_start(Job *job, GError **error) {
-    job->display = progress_display_new();
-    job->request = (CheckRequest){
-        .config = workspace_config(job->workspace, error),
-        .machine = arguments_value(job->arguments, "machine"),
-        .benchmarks = arguments_values(job->arguments, "benchmark"),
-        .variants = arguments_values(job->arguments, "variant"),
+static bool job_start(ScalingCommand *command, GError **error) {
+    command->display = progress_display_new();
+    command->request = (CheckRequest){
+        .config = workspace_config(command->workspace, error),
+        .machine = arguments_value(command->arguments, "machine"),
+        .benchmarks = arguments_values(command->arguments, "benchmark"),
+        .variants = arguments_values(command->arguments, "variant"),
     };
-    if (arguments_program(job->arguments) == NULL) {
-        configured_workloads_prefer(&job->request, job->workspace);
+    if (arguments_program(command->arguments) == NULL) {
+        configured_workloads_prefer(&command->request, command->workspace);
     }
-    return job->request.config != NULL && read_choice(job, error) &&
-           workspace_optional_repo(job->workspace, &job->request.repo, error) &&
-           make_plan(job, error);
+    return command->request.config != NULL && read_choice(command, error) &&
+           workspace_optional_repo(command->workspace, &command->request.repo, error) &&
+           make_plan(command, error);
 }
 
-static ScalingStudy *load_stored(const Job *job, const char *revision, GError **error) {
-    CheckRequest request = job->request;
-    request.store = workspace_results(job->workspace, error);
+static ScalingStudy *load_stored(const ScalingCommand *command, const char *revision,
+                                 GError **error) {
+    CheckRequest request = command->request;
+    request.store = workspace_results(command->workspace, error);
     if (request.store == NULL) {
         return NULL;
     }
     if (revision == NULL) {
-        return scaling_study_load_working_tree(request, workspace_top(job->workspace), &job->choice,
-                                               error);
+        return scaling_study_load_working_tree(request, workspace_top(command->workspace),
+                                               &command->choice, error);
     }
     g_autofree char *id = stored_revision_resolve(request.store, request.repo, revision, error);
     request.commit = id;
-    return id != NULL ? scaling_study_load(&request, &job->choice, error) : NULL;
+    return id != NULL ? scaling_study_load(&request, &command->choice, error) : NULL;
 }
 
-static bool time_cases(Job *job, const char *revision, const ScalingStudy *stored, GError **error) {
+static bool time_cases(ScalingCommand *command, const char *revision, const ScalingStudy *stored,
+                       GError **error) {
     SessionSetup setup;
-    if (job->session == NULL && measuring_setup(job->workspace, job->display, &setup, error)) {
-        job->session = measuring_session(job->workspace, &setup, error);
+    if (command->session == NULL &&
+        measuring_setup(command->workspace, command->display, &setup, error)) {
+        command->session = measuring_session(command->workspace, &setup, error);
     }
-    Source *source = job->session ? source_resolve(job->session, revision, error) : NULL;
+    Source *source = command->session ? source_resolve(command->session, revision, error) : NULL;
     if (source == NULL) {
         return false;
     }
@@ -134,35 +138,35 @@ static bool time_cases(Job *job, const char *revision, const ScalingStudy *store
         print_status("the sweep is not stored for %s, so it is timed first", label);
     }
     g_autoptr(GPtrArray) cases =
-        scaling_cases_to_time(job->session->plan, stored, names_points(job->arguments));
-    bool timed = timing_run_cases(job->session, cases, sources, &(TimingOptions){0}, error);
-    progress_display_clear(job->display);
+        scaling_cases_to_time(command->session->plan, stored, names_points(command->arguments));
+    bool timed = timing_run_cases(command->session, cases, sources, &(TimingOptions){0}, error);
+    progress_display_clear(command->display);
     return timed;
 }
 
-static bool can_build(const Job *job, const char *revision) {
-    Repo *repo = job->request.repo;
+static bool can_build(const ScalingCommand *command, const char *revision) {
+    Repo *repo = command->request.repo;
     g_autofree char *id = revision && repo ? repo_resolve(repo, revision, NULL) : NULL;
-    return job->plan != NULL && (revision == NULL || id != NULL);
+    return command->plan != NULL && (revision == NULL || id != NULL);
 }
 
-static ScalingStudy *obtain_study(Job *job, const char *revision, GError **error) {
-    g_autoptr(ScalingStudy) study = load_stored(job, revision, error);
-    const ScalingStudy *stored = always_times(job->arguments) ? NULL : study;
+static ScalingStudy *obtain_study(ScalingCommand *command, const char *revision, GError **error) {
+    g_autoptr(ScalingStudy) study = load_stored(command, revision, error);
+    const ScalingStudy *stored = always_times(command->arguments) ? NULL : study;
     g_autoptr(GPtrArray) lacking =
-        study != NULL && can_build(job, revision)
-            ? scaling_cases_to_time(job->plan, stored, names_points(job->arguments))
+        study != NULL && can_build(command, revision)
+            ? scaling_cases_to_time(command->plan, stored, names_points(command->arguments))
             : NULL;
     if (lacking != NULL && lacking->len > 0) {
-        bool timed = time_cases(job, revision, stored, error);
+        bool timed = time_cases(command, revision, stored, error);
         scaling_study_free(study);
-        study = timed ? load_stored(job, revision, error) : NULL;
+        study = timed ? load_stored(command, revision, error) : NULL;
     }
-    if (study != NULL && study->curves->len == 0 && job->why_no_plan != NULL) {
-        g_propagate_error(error, g_steal_pointer(&job->why_no_plan));
+    if (study != NULL && study->curves->len == 0 && command->why_no_plan != NULL) {
+        g_propagate_error(error, g_steal_pointer(&command->why_no_plan));
         return NULL;
     }
-    if (study == NULL || !scaling_study_check(study, &job->choice, error)) {
+    if (study == NULL || !scaling_study_check(study, &command->choice, error)) {
         return NULL;
     }
     if (study->head.caveat != NULL) {
@@ -171,10 +175,10 @@ static ScalingStudy *obtain_study(Job *job, const char *revision, GError **error
     return g_steal_pointer(&study);
 }
 
-static bool open_output(const Job *job, OutputFile *output, GError **error) {
-    const char *name = arguments_value(job->arguments, "output");
+static bool open_output(const ScalingCommand *command, OutputFile *output, GError **error) {
+    const char *name = arguments_value(command->arguments, "output");
     return name == NULL ||
-           output_file_open_svg(output, name, workspace_store_path(job->workspace), error);
+           output_file_open_svg(output, name, workspace_store_path(command->workspace), error);
 }
 
 static bool show(const ScalingStudy *study, bool as_json, OutputFile *output, GError **error) {
@@ -203,18 +207,18 @@ static bool show(const ScalingStudy *study, bool as_json, OutputFile *output, GE
 
 static ExitCode run_scaling(const Arguments *arguments, GError **error) {
     g_autoptr(Workspace) workspace = workspace_new(arguments);
-    g_auto(Job) job = {.workspace = workspace, .arguments = arguments};
+    g_auto(ScalingCommand) command = {.workspace = workspace, .arguments = arguments};
     g_auto(OutputFile) output = {0};
-    if (!job_start(&job, error) || !open_output(&job, &output, error)) {
+    if (!job_start(&command, error) || !open_output(&command, &output, error)) {
         return EXIT_BAD_INPUT;
     }
     const char *against = arguments_value(arguments, "against");
-    g_autoptr(ScalingStudy) base = against ? obtain_study(&job, against, error) : NULL;
+    g_autoptr(ScalingStudy) base = against ? obtain_study(&command, against, error) : NULL;
     if (against != NULL && base == NULL) {
         g_prefix_error(error, "--against %s: ", against);
         return EXIT_BAD_INPUT;
     }
-    g_autoptr(ScalingStudy) study = obtain_study(&job, arguments_operand(arguments, 0), error);
+    g_autoptr(ScalingStudy) study = obtain_study(&command, arguments_operand(arguments, 0), error);
     if (study != NULL && base != NULL) {
         scaling_study_set_against(study, base);
     }

@@ -112,14 +112,15 @@ bool comparing_line_up(Workspace *workspace, Session *session, const Sides *side
     }
     g_autofree char *config_path = comparing_own_config_path(workspace);
     OwnConfig own = own_config(workspace, config_path);
-    opponents->lineup =
-        sides->variants ? lineup_of_variants(session, sides->variants[0], sides->variants[1], error)
-                        : lineup_of_commits(session, opponents->base, opponents->head, &own, error);
-    return opponents->lineup != NULL;
+    opponents->comparison_plan =
+        sides->variants
+            ? comparison_plan_of_variants(session, sides->variants[0], sides->variants[1], error)
+            : comparison_plan_of_commits(session, opponents->base, opponents->head, &own, error);
+    return opponents->comparison_plan != NULL;
 }
 
 void opponents_clear(Opponents *opponents) {
-    g_clear_pointer(&opponents->lineup, lineup_free);
+    g_clear_pointer(&opponents->comparison_plan, comparison_plan_free);
     g_clear_pointer(&opponents->head, source_free);
     g_clear_pointer(&opponents->base, source_free);
 }
@@ -132,7 +133,7 @@ static Summary *compare_sides(Workspace *workspace, Session *session, const Side
     }
     request.base = sides->variants ? opponents.head : opponents.base;
     request.head = opponents.head;
-    request.lineup = opponents.lineup;
+    request.comparison_plan = opponents.comparison_plan;
     g_autoptr(Summary) summary = comparison_run(session, &request, error);
     g_autofree char *config_path = comparing_own_config_path(workspace);
     OwnConfig own = own_config(workspace, config_path);

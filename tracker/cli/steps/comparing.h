@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracker/cli/steps/measuring.h"
-#include "tracker/measure/compare/matchup.h"
+#include "tracker/measure/compare/comparison_plan.h"
 #include "tracker/rules/judge/judge.h"
 
 // --threshold, --budget, --no-overlap. Commands add measuring_options and selection_options.
@@ -33,7 +33,7 @@ GStrv comparing_sides(Workspace *workspace, const char *command, Sides *sides, G
 typedef struct {
     Source *base; // NULL where `Sides` has none
     Source *head;
-    Lineup *lineup;
+    ComparisonPlan *comparison_plan;
 } Opponents;
 
 bool comparing_line_up(Workspace *workspace, Session *session, const Sides *sides,

@@ -36,11 +36,11 @@ static Explanation *explain(Workspace *workspace, const Sides *sides, const Summ
         return NULL;
     }
     if (summary != NULL) {
-        regressions_narrow(summary, opponents.lineup);
+        regressions_narrow(summary, opponents.comparison_plan);
     }
     request.base = sides->variants ? opponents.head : opponents.base;
     request.head = opponents.head;
-    request.lineup = opponents.lineup;
+    request.comparison_plan = opponents.comparison_plan;
     return explain_run(session, &request, error);
 }
 

@@ -8,7 +8,7 @@ const Option log_options[] = {
     {0},
 };
 
-static bool check_company(const Arguments *arguments, GError **error) {
+static bool check_shared_error_rate(const Arguments *arguments, GError **error) {
     bool has_pattern = arguments_has(arguments, "pattern");
     for (const Option *option = log_options; !has_pattern && option->name != NULL; option++) {
         if (arguments_has(arguments, option->name)) {
@@ -31,7 +31,7 @@ bool log_options_read(const Arguments *arguments, LogPatterns **patterns, GError
     const char *const *texts = arguments_values(arguments, "pattern");
     const char *direction = arguments_value(arguments, "better");
     Better better = BETTER_LOWER;
-    if (!check_company(arguments, error)) {
+    if (!check_shared_error_rate(arguments, error)) {
         return false;
     }
     if (direction != NULL && !better_from_name(direction, &better)) {

@@ -66,11 +66,13 @@ void posting_free(Posting *posting) {
     g_free(posting);
 }
 
-Bulletin posting_bulletin(Posting *posting, const Summary *summary, ExitCode code) {
+PublishedSummary posting_published_summary(Posting *posting, const Summary *summary,
+                                           ExitCode code) {
     g_autofree char *id = ci_commit_id(summary->head->id);
     g_free(posting->commit_url);
     posting->commit_url = ci_link(posting->job->commit_prefix, id);
-    return (Bulletin){summary, code, posting->label, posting->commit_url, posting->job->job_url};
+    return (PublishedSummary){summary, code, posting->label, posting->commit_url,
+                              posting->job->job_url};
 }
 
 static void tell(const Hook *hook, Delivery delivery) {
@@ -83,11 +85,11 @@ static void tell(const Hook *hook, Delivery delivery) {
 }
 
 json_object *posting_deliver(const Posting *posting, const GPtrArray *hooks,
-                             const Bulletin *bulletin, const char *store_path,
+                             const PublishedSummary *published_summary, const char *store_path,
                              GPtrArray *failures) {
     g_autofree char *outbox = outbox_directory(store_path);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    Courier courier = {outbox, posting->budget_s, failures, warnings};
+    Sender sender = {outbox, posting->budget_s, failures, warnings};
     json_object *rows = json_object_new_array();
     for (guint i = 0; i < hooks->len; i++) {
         const Hook *hook = hooks->pdata[i];
@@ -95,7 +97,7 @@ json_object *posting_deliver(const Posting *posting, const GPtrArray *hooks,
         if (hook->problem && posting->job->without_secrets) {
             print_status("%s: skipped, as this pull request gets no secrets", hook->name);
         } else {
-            delivery = hook_deliver(hook, bulletin, &courier);
+            delivery = hook_deliver(hook, published_summary, &sender);
             tell(hook, delivery);
         }
         json_object *row = json_add_row(rows);

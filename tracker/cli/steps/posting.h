@@ -19,11 +19,12 @@ Posting *posting_new(const Arguments *arguments, GError **error);
 void posting_free(Posting *posting);
 
 // It borrows from both, until the next call.
-Bulletin posting_bulletin(Posting *posting, const Summary *summary, ExitCode code);
+PublishedSummary posting_published_summary(Posting *posting, const Summary *summary, ExitCode code);
 
 // Delivers to each hook and says so on stderr. Gives a JSON array with a row for each, and adds to
-// `failures` what was not delivered. A NULL bulletin only empties the outbox.
+// `failures` what was not delivered. A NULL published summary only empties the outbox.
 json_object *posting_deliver(const Posting *posting, const GPtrArray *hooks,
-                             const Bulletin *bulletin, const char *store_path, GPtrArray *failures);
+                             const PublishedSummary *published_summary, const char *store_path,
+                             GPtrArray *failures);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Posting, posting_free)

@@ -121,19 +121,19 @@ static const char *unless_empty(const char *text) {
 static void note_task(const TaskNews *news, void *data) {
     RunOutcome *outcome = data;
     outcome->task_count++;
-    outcome->tasks_by_fate[news->fate]++;
-    if (news->fate == TASK_QUEUED && outcome->hindrance == NULL && *news->reason != '\0') {
+    outcome->tasks_by_fate[news->outcome]++;
+    if (news->outcome == TASK_QUEUED && outcome->hindrance == NULL && *news->reason != '\0') {
         outcome->hindrance =
             g_strdup_printf(" (%s is %s: %s)", news->name, news->state, news->reason);
     }
-    if (news->fate == TASK_LOST) {
+    if (news->outcome == TASK_LOST) {
         outcome->code = exit_code_worst(outcome->code, EXIT_NOT_MEASURED);
     }
     if (outcome->json != NULL) {
         json_object *row = json_add_row(json_object_object_get(outcome->json, "tasks"));
         json_put_text(row, "commit", news->commit);
         json_put_text(row, "task", news->name);
-        json_put_text(row, "status", fate_names[news->fate]);
+        json_put_text(row, "status", fate_names[news->outcome]);
         json_put_text(row, "state", unless_empty(news->state));
         json_put_text(row, "reason", unless_empty(news->reason));
         json_put_text(row, "log", news->log_path);

@@ -18,7 +18,7 @@ typedef struct {
     GHashTable *series;         // Series to ImportedSeries
     GHashTable *units;          // a machine's name to its store_units
     RunWriter *writer;
-} Intake;
+} ImportState;
 
 static void imported_series_free(gpointer data) {
     ImportedSeries *imported = data;
@@ -36,8 +36,8 @@ void import_free(Import *import) {
     g_free(import);
 }
 
-static void count_measurement(const Intake *intake, const Measurement *measurement) {
-    ImportedSeries *imported = g_hash_table_lookup(intake->series, &measurement->series);
+static void count_measurement(const ImportState *state, const Measurement *measurement) {
+    ImportedSeries *imported = g_hash_table_lookup(state->series, &measurement->series);
     if (imported == NULL) {
         imported = g_new(ImportedSeries, 1);
         *imported = (ImportedSeries){.unit = g_strdup(measurement->unit),
@@ -46,28 +46,28 @@ static void count_measurement(const Intake *intake, const Measurement *measureme
                                      .min = NAN,
                                      .max = NAN};
         series_init_copy(&imported->series, &measurement->series);
-        g_hash_table_insert(intake->series, &imported->series, imported);
-        g_ptr_array_add(intake->import->series, imported);
+        g_hash_table_insert(state->series, &imported->series, imported);
+        g_ptr_array_add(state->import->series, imported);
     }
     if (imported->sample_count == 0 && measurement->samples->len > 0) {
         imported->first = g_array_index(measurement->samples, double, 0);
         record_set_text(&imported->unit, measurement->unit);
     }
-    for (guint i = 0; intake->request->dry_run && i < measurement->samples->len; i++) {
+    for (guint i = 0; state->request->dry_run && i < measurement->samples->len; i++) {
         double value = g_array_index(measurement->samples, double, i);
         imported->min = fmin(imported->min, value);
         imported->sum += value;
         imported->max = fmax(imported->max, value);
     }
     imported->sample_count += measurement->samples->len;
-    intake->import->failure_count += measurement->status != STATUS_OK;
-    intake->import->sample_count += measurement->samples->len;
+    state->import->failure_count += measurement->status != STATUS_OK;
+    state->import->sample_count += measurement->samples->len;
 }
 
-static void settle_machine(const Intake *intake, Run *run) {
-    const char *chosen = intake->request->machine;
-    GPtrArray *machines = intake->import->machines;
-    bool is_new = g_hash_table_add(intake->machines_named, g_strdup(run->machine->name));
+static void settle_machine(const ImportState *state, Run *run) {
+    const char *chosen = state->request->machine;
+    GPtrArray *machines = state->import->machines;
+    bool is_new = g_hash_table_add(state->machines_named, g_strdup(run->machine->name));
     if (chosen != NULL) {
         record_set_text(&run->machine->name, chosen);
     }
@@ -77,27 +77,26 @@ static void settle_machine(const Intake *intake, Run *run) {
 }
 
 // A commit with parents is fully described, and one from a store stays the label that it was.
-static void settle_commit(const Intake *intake, Run *run) {
-    const ImportRequest *request = intake->request;
+static void settle_commit(const ImportState *state, Run *run) {
+    const ImportRequest *request = state->request;
     if (request->find_commit != NULL && run->commit->parents[0] == NULL &&
-        !intake->sink.source.as_stored && strcmp(run->commit->id, request->commit->id) != 0) {
+        !state->sink.source.as_stored && strcmp(run->commit->id, request->commit->id) != 0) {
         Commit *found = request->find_commit(run->commit->id, request->find_data);
         if (found != NULL) {
             commit_free(run->commit);
             run->commit = found;
         }
     }
-    g_hash_table_add(intake->import->commits, g_strdup(run->commit->id));
+    g_hash_table_add(state->import->commits, g_strdup(run->commit->id));
 }
 
 // A run keeps the id that it had only if it is that very run, since stores merge by id.
-static bool settle_id(const Intake *intake, Run *run, bool is_renamed, bool *is_held,
+static bool settle_id(const ImportState *state, Run *run, bool is_renamed, bool *is_held,
                       GError **error) {
-    const RunSource *source = &intake->sink.source;
+    const RunSource *source = &state->sink.source;
     g_autoptr(Run) held = NULL;
     g_autoptr(Acceptance) other = NULL;
-    if (source->name_is_id &&
-        !run_writer_find(intake->writer, source->name, &held, &other, error)) {
+    if (source->name_is_id && !run_writer_find(state->writer, source->name, &held, &other, error)) {
         return false;
     }
     *is_held = held != NULL && import_is_part_of(run, held);
@@ -107,11 +106,11 @@ static bool settle_id(const Intake *intake, Run *run, bool is_renamed, bool *is_
         return true;
     }
     run->id = *is_held ? g_strdup(held->id) : import_content_id(run, source->name);
-    g_hash_table_insert(run->details, g_strdup("format"), g_strdup(intake->import->importer->name));
+    g_hash_table_insert(run->details, g_strdup("format"), g_strdup(state->import->importer->name));
     return true;
 }
 
-static bool express_in(const Intake *intake, Measurement *measurement, const char *unit,
+static bool express_in(const ImportState *state, Measurement *measurement, const char *unit,
                        GError **error) {
     StoredUnit conversion = {0};
     bool fits = stored_unit_between(measurement->unit, unit, &conversion);
@@ -123,35 +122,35 @@ static bool express_in(const Intake *intake, Measurement *measurement, const cha
         record_set_text(&measurement->unit, unit);
         return true;
     }
-    const Collector *collector = intake->sink.collector;
+    const Collector *collector = state->sink.collector;
     guint line = collector != NULL ? collector_line_of(collector, &measurement->series) : 0;
     g_autofree char *name = series_name(&measurement->series);
-    return input_fail(error, intake->import->file, MAX(line, 1),
+    return input_fail(error, state->import->file, MAX(line, 1),
                       "%s is in '%s' here but in '%s' in the store; correct the unit, or keep the "
                       "two apart by another name or by --machine",
                       name, measurement->unit, unit);
 }
 
 // One series has one unit, so that its history can be compared.
-static bool match_stored_units(const Intake *intake, const Run *run, GError **error) {
-    if (intake->import->importer->keeps_units || intake->sink.source.as_stored) {
+static bool match_stored_units(const ImportState *state, const Run *run, GError **error) {
+    if (state->import->importer->keeps_units || state->sink.source.as_stored) {
         return true;
     }
-    GHashTable *units = g_hash_table_lookup(intake->units, run->machine->name);
+    GHashTable *units = g_hash_table_lookup(state->units, run->machine->name);
     if (units == NULL) {
-        units = run_writer_wait(intake->writer, error)
-                    ? store_units(intake->request->store, run->machine->name, error)
+        units = run_writer_wait(state->writer, error)
+                    ? store_units(state->request->store, run->machine->name, error)
                     : NULL;
         if (units == NULL) {
             return false;
         }
-        g_hash_table_insert(intake->units, g_strdup(run->machine->name), units);
+        g_hash_table_insert(state->units, g_strdup(run->machine->name), units);
     }
     for (guint i = 0; g_hash_table_size(units) > 0 && i < run->measurements->len; i++) {
         Measurement *measurement = run->measurements->pdata[i];
         const char *unit = g_hash_table_lookup(units, &measurement->series);
         if (unit != NULL && measurement->samples->len > 0 && strcmp(unit, measurement->unit) != 0 &&
-            !express_in(intake, measurement, unit, error)) {
+            !express_in(state, measurement, unit, error)) {
             return false;
         }
     }
@@ -159,35 +158,35 @@ static bool match_stored_units(const Intake *intake, const Run *run, GError **er
 }
 
 static bool take(ImportSink *sink, Run *run, GError **error) {
-    const Intake *intake = (const Intake *)sink;
-    Import *import = intake->import;
-    const char *machine = intake->request->machine;
+    const ImportState *state = (const ImportState *)sink;
+    Import *import = state->import;
+    const char *machine = state->request->machine;
     bool is_renamed = machine != NULL && strcmp(machine, run->machine->name) != 0;
     bool is_held = false;
-    if (intake->request->into != NULL) {
-        harness_adopt(run, intake->request->into, intake->request->variant);
+    if (state->request->into != NULL) {
+        harness_adopt(run, state->request->into, state->request->variant);
         is_renamed = true;
     }
-    settle_machine(intake, run);
-    settle_commit(intake, run);
-    if (!settle_id(intake, run, is_renamed, &is_held, error) ||
-        (!is_held && !match_stored_units(intake, run, error))) {
+    settle_machine(state, run);
+    settle_commit(state, run);
+    if (!settle_id(state, run, is_renamed, &is_held, error) ||
+        (!is_held && !match_stored_units(state, run, error))) {
         return false;
     }
     for (guint i = 0; i < run->measurements->len; i++) {
-        count_measurement(intake, run->measurements->pdata[i]);
+        count_measurement(state, run->measurements->pdata[i]);
     }
     import->run_count++;
-    return (is_held || intake->request->dry_run || run_writer_add(intake->writer, run, error)) &&
+    return (is_held || state->request->dry_run || run_writer_add(state->writer, run, error)) &&
            interrupt_check(error);
 }
 
 static bool take_acceptance(ImportSink *sink, const Acceptance *acceptance, GError **error) {
-    const Intake *intake = (const Intake *)sink;
+    const ImportState *state = (const ImportState *)sink;
     bool added = false;
     bool stored =
-        intake->request->dry_run || run_writer_accept(intake->writer, acceptance, &added, error);
-    intake->import->acceptance_count += added;
+        state->request->dry_run || run_writer_accept(state->writer, acceptance, &added, error);
+    state->import->acceptance_count += added;
     return stored;
 }
 
@@ -216,11 +215,11 @@ Import *import_file(const char *path, const ImportRequest *request, GError **err
                        .patterns = request->patterns,
                        .accept = take_acceptance};
     g_autoptr(RunWriter) writer = run_writer_new(request->store, &import->added_count);
-    Intake intake = {sink, request, import, named, series, units, writer};
+    ImportState state = {sink, request, import, named, series, units, writer};
     if (import->importer != NULL && request->importer == NULL) {
         importer_warn_of_others(import->importer, input, import->warnings);
     }
-    if (import->importer == NULL || !import->importer->read(input, &intake.sink, error) ||
+    if (import->importer == NULL || !import->importer->read(input, &state.sink, error) ||
         !run_writer_wait(writer, error)) {
         return NULL;
     }

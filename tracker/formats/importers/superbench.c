@@ -17,27 +17,28 @@ typedef struct {
     guint count;
     guint first_line;
     const char *first_metric;
-} Oddity;
+} SkippedCells;
 
-static void note_oddity(Oddity *oddity, const RawNode *node, const char *metric) {
-    if (oddity->count++ == 0) {
-        *oddity = (Oddity){1, node->line, metric};
+static void note_oddity(SkippedCells *skipped, const RawNode *node, const char *metric) {
+    if (skipped->count++ == 0) {
+        *skipped = (SkippedCells){1, node->line, metric};
     }
 }
 
-static void warn_of(const Oddity *oddity, const RawData *data, const char *fate, ImportSink *sink) {
-    if (oddity->count > 0) {
-        g_autofree char *others = g_strdup_printf(" (%u values in all)", oddity->count);
+static void warn_of(const SkippedCells *skipped, const RawData *data, const char *fate,
+                    ImportSink *sink) {
+    if (skipped->count > 0) {
+        g_autofree char *others = g_strdup_printf(" (%u values in all)", skipped->count);
         g_ptr_array_add(sink->warnings, g_strdup_printf("%s:%u: %s %s%s", data->name,
-                                                        oddity->first_line, oddity->first_metric,
-                                                        fate, oddity->count > 1 ? others : ""));
+                                                        skipped->first_line, skipped->first_metric,
+                                                        fate, skipped->count > 1 ? others : ""));
     }
 }
 
 static bool read_nodes(const RawData *data, ImportSink *sink, GError **error) {
     const char *const *metrics = raw_data_columns(data);
-    Oddity texts = {0};
-    Oddity infinities = {0};
+    SkippedCells texts = {0};
+    SkippedCells infinities = {0};
     for (guint i = 0; i < data->nodes->len; i++) {
         const RawNode *node = data->nodes->pdata[i];
         g_autoptr(Run) run = import_sink_new_run(sink, node->name);

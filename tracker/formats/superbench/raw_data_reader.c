@@ -24,7 +24,7 @@ typedef struct {
     RawNode *node;
     json_object *newcomers; // the members that have no column yet, or NULL
     GError *error;
-} Job;
+} ParseTask;
 
 static void node_free(gpointer data) {
     RawNode *node = data;
@@ -36,7 +36,7 @@ static void node_free(gpointer data) {
 }
 
 static void job_clear(gpointer data) {
-    Job *job = data;
+    ParseTask *job = data;
     g_string_free(job->record.text, TRUE);
     g_clear_pointer(&job->node, node_free);
     json_object_put(job->newcomers);
@@ -89,7 +89,7 @@ static char *node_name(json_object *value) {
     return *text != '\0' ? g_strdup(text) : NULL;
 }
 
-static void parse_job(const Reader *reader, Job *job) {
+static void parse_job(const Reader *reader, ParseTask *job) {
     json_object *object = json_record_parse(&job->record, reader->data->name, &job->error);
     if (object == NULL) {
         return;
@@ -112,13 +112,14 @@ static void parse_job(const Reader *reader, Job *job) {
     json_object_put(object);
 }
 
-static bool require_utf8(const Reader *reader, const Job *job, const char *name, GError **error) {
+static bool require_utf8(const Reader *reader, const ParseTask *job, const char *name,
+                         GError **error) {
     return name == NULL || g_utf8_validate(name, -1, NULL) ||
            input_fail(error, reader->data->name, job->record.line,
                       "a name is not in UTF-8; save the file as UTF-8");
 }
 
-static bool add_newcomers(Reader *reader, const Job *job, GError **error) {
+static bool add_newcomers(Reader *reader, const ParseTask *job, GError **error) {
     GPtrArray *columns = reader->data->columns;
     node_widen(job->node, columns->len + (guint)json_object_object_length(job->newcomers));
     json_object_iter member;
@@ -138,7 +139,7 @@ static bool add_newcomers(Reader *reader, const Job *job, GError **error) {
     return true;
 }
 
-static bool add_node(Reader *reader, Job *job, GError **error) {
+static bool add_node(Reader *reader, ParseTask *job, GError **error) {
     RawData *data = reader->data;
     if (job->error != NULL) {
         g_propagate_error(error, g_steal_pointer(&job->error));
@@ -162,10 +163,10 @@ static bool add_node(Reader *reader, Job *job, GError **error) {
 
 // Empty at the end of the file. A failure ends it, as a job, so that earlier lines' come first.
 static GArray *read_batch(JsonRecords *records, guint most) {
-    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(ParseTask));
     g_array_set_clear_func(jobs, job_clear);
     for (size_t bytes = 0; jobs->len < most && bytes < BATCH_BYTES;) {
-        Job job = {.record.text = g_string_new(NULL)};
+        ParseTask job = {.record.text = g_string_new(NULL)};
         bool read = json_records_next(records, &job.record, &job.error);
         if (read && job.record.text->len == 0) {
             job_clear(&job);
@@ -180,13 +181,13 @@ static GArray *read_batch(JsonRecords *records, guint most) {
 static bool add_batch(Reader *reader, GArray *jobs, GError **error) {
 #pragma omp parallel for schedule(dynamic) if (jobs->len > 1)
     for (guint i = 0; i < jobs->len; i++) {
-        Job *job = &g_array_index(jobs, Job, i);
+        ParseTask *job = &g_array_index(jobs, ParseTask, i);
         if (job->error == NULL) {
             parse_job(reader, job);
         }
     }
     for (guint i = 0; i < jobs->len; i++) {
-        if (!add_node(reader, &g_array_index(jobs, Job, i), error)) {
+        if (!add_node(reader, &g_array_index(jobs, ParseTask, i), error)) {
             return false;
         }
     }

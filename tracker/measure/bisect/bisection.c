@@ -16,15 +16,15 @@ typedef struct {
     Tester tester;
     Journal *journal;
     GError *stop;
-} Hunt;
+} BisectionRun;
 
 // The search of one path.
 typedef struct {
-    Hunt *hunt;
+    BisectionRun *hunt;
     const GPtrArray *path;
 } Walk;
 
-static Repo *repo_of(const Hunt *hunt) {
+static Repo *repo_of(const BisectionRun *hunt) {
     return hunt->tester.session->setup.repo;
 }
 
@@ -35,8 +35,8 @@ static void note_skip(Bisection *result, const Commit *commit, const Trial *tria
     }
 }
 
-static Trial *measure(Hunt *hunt, const Query *query, const Commit *base, const Commit *head,
-                      const char *question) {
+static Trial *measure(BisectionRun *hunt, const BisectQuery *query, const Commit *base,
+                      const Commit *head, const char *question) {
     Session *session = hunt->tester.session;
     session->forecast.steps_left = query->probes_left;
     g_autoptr(Trial) trial = tester_run(&hunt->tester, query, base, head, &hunt->stop);
@@ -46,15 +46,15 @@ static Trial *measure(Hunt *hunt, const Query *query, const Commit *base, const 
                : NULL;
 }
 
-static bool answer(const Query *query, Probe *probe, void *data) {
+static bool answer(const BisectQuery *query, Probe *probe, void *data) {
     const Walk *walk = data;
-    Hunt *hunt = walk->hunt;
+    BisectionRun *hunt = walk->hunt;
     if (hunt->stop != NULL) {
         return false;
     }
     const Commit *base = walk->path->pdata[query->base];
     const Commit *head = walk->path->pdata[query->head];
-    const Trial *chosen = hunt->tester.subject.chosen;
+    const Trial *chosen = hunt->tester.followed_series.chosen;
     g_autofree char *question = g_strdup_printf("%d %s %s %d %s", query->ask, base->id, head->id,
                                                 query->attempt, chosen ? chosen->name : "");
     Trial *trial = journal_find(hunt->journal, question);
@@ -77,14 +77,16 @@ static bool answer(const Query *query, Probe *probe, void *data) {
     return true;
 }
 
-static void search_path(Hunt *hunt, Line *line, Span span, const Probe *ends, GPtrArray *blames);
+static void search_path(BisectionRun *hunt, Line *line, CommitSpan span, const Probe *ends,
+                        GPtrArray *blames);
 
 static bool is_same_way(const Trial *one, const Trial *other) {
     return trial_is_worse(one) == trial_is_worse(other);
 }
 
 // Appends what the branch holds, and gives a phrase on why not if it holds nothing.
-static char *search_branch(Hunt *hunt, const Blame *merge, const char *tip, GPtrArray *blames) {
+static char *search_branch(BisectionRun *hunt, const Blame *merge, const char *tip,
+                           GPtrArray *blames) {
     g_autoptr(GError) fault = NULL;
     GPtrArray *path = path_of_branch(repo_of(hunt), merge->base->id, tip, &fault);
     if (path == NULL) {
@@ -94,8 +96,8 @@ static char *search_branch(Hunt *hunt, const Blame *merge, const char *tip, GPtr
     g_ptr_array_add(hunt->result->paths, path);
     Walk walk = {hunt, path};
     g_autoptr(Line) line = line_new((int)path->len, answer, &walk);
-    const Span whole = {0, line->count - 1};
-    Span span = whole;
+    const CommitSpan whole = {0, line->count - 1};
+    CommitSpan span = whole;
     double threshold = merge->trial->threshold;
     Probe ends;
     bool compared = line_compare_ends(line, &span, threshold, &ends);
@@ -112,12 +114,12 @@ static char *search_branch(Hunt *hunt, const Blame *merge, const char *tip, GPtr
 }
 
 // A branch that took in the trunk on its way shows the trunk's steps again.
-static bool came_from_trunk(const Hunt *hunt, const Blame *blame, const Commit *trunk) {
+static bool came_from_trunk(const BisectionRun *hunt, const Blame *blame, const Commit *trunk) {
     return path_leads_to(repo_of(hunt), blame_last(blame)->id, trunk->id);
 }
 
 // Appends the blames within the merged branches. True if they account for the merge's step.
-static bool go_down(Hunt *hunt, Blame *merge, GPtrArray *blames) {
+static bool go_down(BisectionRun *hunt, Blame *merge, GPtrArray *blames) {
     const Commit *commit = blame_last(merge);
     g_autoptr(GPtrArray) inner = g_ptr_array_new_with_free_func((GDestroyNotify)blame_free);
     for (char **parent = commit->parents; *parent != NULL; parent++) {
@@ -158,13 +160,14 @@ static bool go_down(Hunt *hunt, Blame *merge, GPtrArray *blames) {
     return false;
 }
 
-static void search_path(Hunt *hunt, Line *line, Span span, const Probe *ends, GPtrArray *blames) {
+static void search_path(BisectionRun *hunt, Line *line, CommitSpan span, const Probe *ends,
+                        GPtrArray *blames) {
     const GPtrArray *path = ((const Walk *)line->data)->path;
     bool diverged = path == hunt->result->path && hunt->result->shape == PATH_DIVERGED;
     g_autoptr(GArray) findings =
-        search_steps(line, span, ends, hunt->tester.subject.chosen->threshold);
+        search_steps(line, span, ends, hunt->tester.followed_series.chosen->threshold);
     for (guint i = 0; i < findings->len; i++) {
-        Finding *finding = &g_array_index(findings, Finding, i);
+        BisectFinding *finding = &g_array_index(findings, BisectFinding, i);
         if (diverged && finding->kind == FINDING_STEP && finding->span.from == 0) {
             finding->kind = FINDING_DIVERGED;
         }
@@ -179,7 +182,7 @@ static void search_path(Hunt *hunt, Line *line, Span span, const Probe *ends, GP
     }
 }
 
-static void hunt_down(Hunt *hunt) {
+static void hunt_down(BisectionRun *hunt) {
     Bisection *result = hunt->result;
     Walk walk = {hunt, result->path};
     g_autoptr(Line) line = line_new((int)result->path->len, answer, &walk);
@@ -188,7 +191,7 @@ static void hunt_down(Hunt *hunt) {
         return;
     }
     result->ends = result->survey = ends.source;
-    hunt->tester.subject.chosen = result->ends;
+    hunt->tester.followed_series.chosen = result->ends;
     double threshold = result->ends->threshold;
     // Alone, the series no longer shares the error rate with the others.
     if (probe_deserves_retry(&ends, threshold)) {
@@ -205,18 +208,18 @@ static void hunt_down(Hunt *hunt) {
 static bool check_pattern(const Tester *tester, GError **error) {
     const Plan *plan = tester->session->plan;
     for (guint i = 0; i < plan->cases->len; i++) {
-        if (subject_may_come_from(&tester->subject, plan, i)) {
+        if (followed_series_may_come_from(&tester->followed_series, plan, i)) {
             return true;
         }
     }
     g_autofree char *example = case_name(plan->cases->pdata[0]);
     g_set_error(error, PLAN_ERROR, 0,
                 "--series '%s' matches no series of the chosen benchmarks; one is %s/elapsed",
-                g_regex_get_pattern(tester->subject.pattern), example);
+                g_regex_get_pattern(tester->followed_series.pattern), example);
     return false;
 }
 
-static Journal *open_journal(const Hunt *hunt, GError **error) {
+static Journal *open_journal(const BisectionRun *hunt, GError **error) {
     const Commit *oldest = bisection_commit(hunt->result, hunt->result->measured.from);
     const Commit *newest = bisection_commit(hunt->result, hunt->result->measured.to);
     g_autofree char *identity = identity_of_bisection(&hunt->tester, oldest, newest, error);
@@ -229,13 +232,14 @@ bool bisection_run(Session *session, const BisectionRequest *request, Bisection 
                    GError **error) {
     double started_s = session_now_s();
     g_autoptr(Launcher) second_launcher = launcher_new(error);
-    Hunt hunt = {.request = request,
-                 .result = bisection,
-                 .tester = {.session = session,
-                            .second_launcher = second_launcher,
-                            .own = request->own,
-                            .subject = {.judge = request->judge, .pattern = request->pattern},
-                            .budget_s = request->budget_s}};
+    BisectionRun hunt = {
+        .request = request,
+        .result = bisection,
+        .tester = {.session = session,
+                   .second_launcher = second_launcher,
+                   .own = request->own,
+                   .followed_series = {.judge = request->judge, .pattern = request->pattern},
+                   .budget_s = request->budget_s}};
     if (second_launcher == NULL || !check_pattern(&hunt.tester, error)) {
         return false;
     }

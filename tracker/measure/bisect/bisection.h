@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracker/measure/bisect/findings.h"
-#include "tracker/measure/compare/matchup.h"
+#include "tracker/measure/compare/comparison_plan.h"
 #include "tracker/rules/judge/judge.h"
 
 // Everything is borrowed.

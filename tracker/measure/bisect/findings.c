@@ -70,7 +70,7 @@ ExitCode bisection_exit_code(const Bisection *bisection, bool strict) {
     return code;
 }
 
-Blame *blame_new(const Finding *finding, const GPtrArray *path) {
+Blame *blame_new(const BisectFinding *finding, const GPtrArray *path) {
     Blame *blame = g_new(Blame, 1);
     *blame = (Blame){.kind = finding->kind,
                      .base = path->pdata[finding->span.from],

@@ -5,9 +5,9 @@
 #include "tracker/measure/bisect/path.h"
 #include "tracker/measure/bisect/trial.h"
 
-// A Finding with its commits, which belong to the Bisection, as does the trial.
+// A BisectFinding with its commits, which belong to the Bisection, as does the trial.
 typedef struct {
-    FindingKind kind;
+    BisectFindingKind kind;
     const Commit *base;
     GPtrArray *commits;  // the suspects, oldest first; one for a step
     const Commit *merge; // that brought their branch into the range's own line, or NULL
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const GPtrArray *path; // Commit, from GOOD to BAD
     PathShape shape;
-    Span measured;       // the outermost commits of the path that could be measured
+    CommitSpan measured; // the outermost commits of the path that could be measured
     const Trial *ends;   // between those, for the series followed; NULL if there are not two
     const Trial *survey; // which chose that series; the same, unless it had to be repeated
     GPtrArray *blames;   // oldest first
@@ -46,7 +46,7 @@ const Skip *bisection_find_skip(const Bisection *bisection, const Commit *commit
 // Under `strict`, an answer that noise left open counts as not measured.
 ExitCode bisection_exit_code(const Bisection *bisection, bool strict);
 
-Blame *blame_new(const Finding *finding, const GPtrArray *path);
+Blame *blame_new(const BisectFinding *finding, const GPtrArray *path);
 void blame_free(Blame *blame);
 const Commit *blame_last(const Blame *blame);
 // Whether it is a change that was seen, and for the worse.

@@ -34,11 +34,11 @@ char *identity_of_bisection(const Tester *tester, const Commit *oldest, const Co
                             GError **error) {
     Session *session = tester->session;
     const Source source = tester_source(newest);
-    g_autoptr(Lineup) lineup = tester_line_up(tester, NULL, &source, NULL, error);
-    if (lineup == NULL) {
+    g_autoptr(ComparisonPlan) comparison_plan = tester_line_up(tester, NULL, &source, NULL, error);
+    if (comparison_plan == NULL) {
         return NULL;
     }
-    const GRegex *pattern = tester->subject.pattern;
+    const GRegex *pattern = tester->followed_series.pattern;
     const char *const setting[] = {PACELINE_VERSION,
                                    oldest->id,
                                    newest->id,
@@ -54,8 +54,8 @@ char *identity_of_bisection(const Tester *tester, const Commit *oldest, const Co
     for (guint i = 0; i < session->plan->cases->len; i++) {
         add_case(facts, session->setup.config, session->plan->cases->pdata[i]);
     }
-    for (guint i = 0; i < lineup->matchups->len; i++) {
-        const Case *item = g_array_index(lineup->matchups, Matchup, i).head;
+    for (guint i = 0; i < comparison_plan->case_pairs->len; i++) {
+        const Case *item = g_array_index(comparison_plan->case_pairs, CasePair, i).head;
         g_autofree char *workload = recipe_workload_hash(session, item, error);
         const Build *build = workload ? recipe_build(session, item, &source, error) : NULL;
         if (build == NULL) {

@@ -6,10 +6,10 @@
 
 typedef struct {
     const Tester *tester;
-    const Query *query;
+    const BisectQuery *query;
     ComparisonRequest request;
-    GArray *positions; // of the cases in the plan, one for each duel
-    GPtrArray *duels;
+    GArray *positions; // of the cases in the plan, one for each case comparison
+    GPtrArray *case_comparisons;
     int interest; // the highest among the series that the first pairs gave
 } Match;
 
@@ -17,35 +17,37 @@ Source tester_source(const Commit *commit) {
     return (Source){.built_commit = commit->id, .commit = (Commit *)commit};
 }
 
-Lineup *tester_line_up(const Tester *tester, const Source *base, const Source *head,
-                       GArray *positions, GError **error) {
-    Lineup *lineup = lineup_of_commits(tester->session, base, head, &tester->own, error);
-    for (guint i = lineup ? lineup->matchups->len : 0; i-- > 0;) {
-        if (!subject_may_come_from(&tester->subject, tester->session->plan, i)) {
-            g_array_remove_index(lineup->matchups, i);
+ComparisonPlan *tester_line_up(const Tester *tester, const Source *base, const Source *head,
+                               GArray *positions, GError **error) {
+    ComparisonPlan *comparison_plan =
+        comparison_plan_of_commits(tester->session, base, head, &tester->own, error);
+    for (guint i = comparison_plan ? comparison_plan->case_pairs->len : 0; i-- > 0;) {
+        if (!followed_series_may_come_from(&tester->followed_series, tester->session->plan, i)) {
+            g_array_remove_index(comparison_plan->case_pairs, i);
         } else if (positions != NULL) {
             g_array_prepend_val(positions, i);
         }
     }
-    return lineup;
+    return comparison_plan;
 }
 
 // The side whose series are the candidates. A run that failed has only `elapsed`.
-static const Target *leading_side(const Duel *duel) {
-    Target *const *sides = duel->pairs.sides;
+static const Target *leading_side(const CaseComparison *case_comparison) {
+    Target *const *sides = case_comparison->pairs.sides;
     return !target_ok(sides[HEAD]) && sides[BASE] && target_ok(sides[BASE]) ? sides[BASE]
                                                                             : sides[HEAD];
 }
 
 static bool is_wanted(const Match *match, const Measurement *measurement) {
-    return subject_interest(&match->tester->subject, measurement) == match->interest;
+    return followed_series_interest(&match->tester->followed_series, measurement) ==
+           match->interest;
 }
 
-static bool open_duel(Match *match, Duel *duel, GError **error) {
-    Target *base = duel->pairs.sides[BASE];
-    Target *head = duel->pairs.sides[HEAD];
+static bool open_case_comparison(Match *match, CaseComparison *case_comparison, GError **error) {
+    Target *base = case_comparison->pairs.sides[BASE];
+    Target *head = case_comparison->pairs.sides[HEAD];
     head->may_lack_metrics = true;
-    if (!duel_open(duel, error)) {
+    if (!case_comparison_open(case_comparison, error)) {
         return false;
     }
     // A head that times out in its warm-up leaves the base without a sample to set against that.
@@ -54,33 +56,34 @@ static bool open_duel(Match *match, Duel *duel, GError **error) {
         !target_sample(base, true, target_random_padding(), error)) {
         return false;
     }
-    const Target *leader = leading_side(duel);
+    const Target *leader = leading_side(case_comparison);
     for (guint i = 0; target_ok(leader) && i < leader->run->measurements->len; i++) {
-        int interest =
-            subject_interest(&match->tester->subject, leader->run->measurements->pdata[i]);
+        int interest = followed_series_interest(&match->tester->followed_series,
+                                                leader->run->measurements->pdata[i]);
         match->interest = MAX(match->interest, interest);
     }
     return true;
 }
 
 static double threshold_of(const Match *match, const Target *target, const Measurement *series) {
-    const Subject *subject = &match->tester->subject;
-    if (subject->chosen != NULL) {
-        return subject->chosen->threshold;
+    const FollowedSeries *followed_series = &match->tester->followed_series;
+    if (followed_series->chosen != NULL) {
+        return followed_series->chosen->threshold;
     }
-    double threshold = judge_threshold(subject->judge, series);
+    double threshold = judge_threshold(followed_series->judge, series);
     threshold = isnan(threshold) ? target->item->threshold : threshold;
     return isnan(threshold) ? CONFIG_DEFAULT_THRESHOLD : threshold;
 }
 
-static bool differs_or_not(const Change *change, const void *question) {
-    return contest_is_clear(change, ((const Question *)question)->threshold);
+static bool differs_or_not(const Change *change, const void *series_test) {
+    return sequential_test_is_clear(change, ((const SeriesTest *)series_test)->threshold);
 }
 
 static int count_wanted(const Match *match) {
     int count = 0;
-    for (guint i = 0; i < match->duels->len; i++) {
-        const GPtrArray *measurements = leading_side(match->duels->pdata[i])->run->measurements;
+    for (guint i = 0; i < match->case_comparisons->len; i++) {
+        const GPtrArray *measurements =
+            leading_side(match->case_comparisons->pdata[i])->run->measurements;
         for (guint j = 0; j < measurements->len; j++) {
             count += is_wanted(match, measurements->pdata[j]);
         }
@@ -89,40 +92,44 @@ static int count_wanted(const Match *match) {
 }
 
 // Measuring goes on for the wanted series alone, and only until the query has its answer.
-static bool ask(const Match *match, Duel *duel, double alpha) {
-    const Subject *subject = &match->tester->subject;
+static bool ask(const Match *match, CaseComparison *case_comparison, double alpha) {
+    const FollowedSeries *followed_series = &match->tester->followed_series;
     bool any = false;
-    duel_ask(duel, subject->judge, alpha);
-    for (guint i = 0; i < duel->questions->len; i++) {
-        Question *question = duel->questions->pdata[i];
-        question->threshold = threshold_of(match, duel->pairs.sides[HEAD], question->head);
-        question->urgent = is_wanted(match, question->head);
-        question->muted = false;
-        question->contest->is_clear = subject->chosen ? query_is_answered : differs_or_not;
-        question->contest->context = subject->chosen ? (const void *)match->query : question;
-        any |= question->urgent;
+    case_comparison_ask(case_comparison, followed_series->judge, alpha);
+    for (guint i = 0; i < case_comparison->series_tests->len; i++) {
+        SeriesTest *series_test = case_comparison->series_tests->pdata[i];
+        series_test->threshold =
+            threshold_of(match, case_comparison->pairs.sides[HEAD], series_test->head);
+        series_test->urgent = is_wanted(match, series_test->head);
+        series_test->muted = false;
+        series_test->sequential_test->is_clear =
+            followed_series->chosen ? query_is_answered : differs_or_not;
+        series_test->sequential_test->context =
+            followed_series->chosen ? (const void *)match->query : series_test;
+        any |= series_test->urgent;
     }
     return any;
 }
 
 static bool play(Match *match, GError **error) {
-    for (guint i = 0; i < match->duels->len; i++) {
-        if (!open_duel(match, match->duels->pdata[i], error)) {
+    for (guint i = 0; i < match->case_comparisons->len; i++) {
+        if (!open_case_comparison(match, match->case_comparisons->pdata[i], error)) {
             return false;
         }
     }
     double alpha = FALSE_ALARM_RATE / MAX(count_wanted(match), 1);
-    for (guint i = 0; i < match->duels->len; i++) {
-        Duel *duel = match->duels->pdata[i];
-        bool wanted = ask(match, duel, alpha);
-        while (wanted && pairs_both_ok(&duel->pairs) && duel_seconds_left(duel) > 0) {
-            if (!duel_step(duel, match->tester->second_launcher, error)) {
+    for (guint i = 0; i < match->case_comparisons->len; i++) {
+        CaseComparison *case_comparison = match->case_comparisons->pdata[i];
+        bool wanted = ask(match, case_comparison, alpha);
+        while (wanted && pairs_both_ok(&case_comparison->pairs) &&
+               case_comparison_seconds_left(case_comparison) > 0) {
+            if (!case_comparison_step(case_comparison, match->tester->second_launcher, error)) {
                 return false;
             }
         }
         // A lone sample would make a poor point in the history.
-        duel->abandoned =
-            target_ok(duel->pairs.sides[HEAD]) && !(wanted && pairs_both_ok(&duel->pairs));
+        case_comparison->abandoned = target_ok(case_comparison->pairs.sides[HEAD]) &&
+                                     !(wanted && pairs_both_ok(&case_comparison->pairs));
     }
     return true;
 }
@@ -133,14 +140,14 @@ static bool gives(const Match *match, const Target *target, const Measurement *s
 }
 
 static Trial *describe_sides(const Match *match, guint position, const Measurement *series) {
-    const Duel *duel = match->duels->pdata[position];
+    const CaseComparison *case_comparison = match->case_comparisons->pdata[position];
     g_autofree char *name = series_name(&series->series);
     Trial *trial = trial_new(name, g_array_index(match->positions, guint, position),
                              series->series.metric, series->unit);
     trial->better = series->better;
-    trial->threshold = threshold_of(match, duel->pairs.sides[HEAD], series);
+    trial->threshold = threshold_of(match, case_comparison->pairs.sides[HEAD], series);
     for (int side = 0; side < SIDE_COUNT; side++) {
-        const Target *target = duel->pairs.sides[side];
+        const Target *target = case_comparison->pairs.sides[side];
         trial->ran[side] = target != NULL && target->run->measurements->len > 0;
         if (trial->ran[side] && !target_ok(target)) {
             trial->statuses[side] = run_status(target->run);
@@ -153,10 +160,11 @@ static Trial *describe_sides(const Match *match, guint position, const Measureme
     return trial;
 }
 
-// For a duel that gave none of the wanted series.
+// For a case comparison that gave none of the wanted series.
 static Trial *describe_lack(const Match *match, guint position) {
-    const Duel *duel = match->duels->pdata[position];
-    return describe_sides(match, position, duel->pairs.sides[HEAD]->run->measurements->pdata[0]);
+    const CaseComparison *case_comparison = match->case_comparisons->pdata[position];
+    return describe_sides(match, position,
+                          case_comparison->pairs.sides[HEAD]->run->measurements->pdata[0]);
 }
 
 static void copy_notes(Trial *trial, GPtrArray *notes) {
@@ -178,13 +186,13 @@ static Comparison bound_by_time_out(const Pairs *pairs) {
 }
 
 static void add_trials(const Match *match, guint position, GPtrArray *evidence, GPtrArray *trials) {
-    Duel *duel = match->duels->pdata[position];
+    CaseComparison *case_comparison = match->case_comparisons->pdata[position];
     guint first = evidence->len;
-    duel_conclude(duel, evidence);
-    const Target *leader = leading_side(duel);
+    case_comparison_conclude(case_comparison, evidence);
+    const Target *leader = leading_side(case_comparison);
     const GPtrArray *measurements = leader->run->measurements;
     g_autoptr(Summary) differences = summary_new(match->request.head->commit, false, NULL);
-    comparison_note_differences(&match->request, &duel->pairs, differences);
+    comparison_note_differences(&match->request, &case_comparison->pairs, differences);
     guint before = trials->len;
     for (guint i = 0; i < measurements->len; i++) {
         if (!is_wanted(match, measurements->pdata[i])) {
@@ -193,23 +201,24 @@ static void add_trials(const Match *match, guint position, GPtrArray *evidence, 
         Trial *trial = describe_sides(match, position, measurements->pdata[i]);
         copy_notes(trial, differences->notes);
         if (trial_timed_out(trial)) {
-            trial->comparison = bound_by_time_out(&duel->pairs);
-        } else if (pairs_both_ok(&duel->pairs)) {
+            trial->comparison = bound_by_time_out(&case_comparison->pairs);
+        } else if (pairs_both_ok(&case_comparison->pairs)) {
             const Evidence *found = evidence->pdata[first + i];
             trial->comparison = found->comparison;
             copy_notes(trial, found->notes);
         }
         g_ptr_array_add(trials, trial);
     }
-    if (trials->len == before && !target_ok(duel->pairs.sides[HEAD])) {
+    if (trials->len == before && !target_ok(case_comparison->pairs.sides[HEAD])) {
         g_ptr_array_add(trials, describe_lack(match, position));
     }
 }
 
 static void announce(const Match *match) {
     bool any_built = false;
-    for (guint i = 0; i < match->duels->len; i++) {
-        any_built |= target_ok(((const Duel *)match->duels->pdata[i])->pairs.sides[HEAD]);
+    for (guint i = 0; i < match->case_comparisons->len; i++) {
+        any_built |= target_ok(
+            ((const CaseComparison *)match->case_comparisons->pdata[i])->pairs.sides[HEAD]);
     }
     if (any_built) {
         g_autofree char *head = source_label(match->request.head);
@@ -221,47 +230,47 @@ static void announce(const Match *match) {
 
 static Trial *run_match(Match *match, GError **error) {
     Session *session = match->tester->session;
-    g_autoptr(GPtrArray) duels = comparison_build(session, &match->request, error);
-    if (duels == NULL) {
+    g_autoptr(GPtrArray) case_comparisons = comparison_build(session, &match->request, error);
+    if (case_comparisons == NULL) {
         return NULL;
     }
-    match->duels = duels;
+    match->case_comparisons = case_comparisons;
     announce(match);
     if (!play(match, error)) {
         return NULL;
     }
     g_autoptr(GPtrArray) evidence = evidence_array_new();
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
-    for (guint i = 0; i < duels->len; i++) {
+    for (guint i = 0; i < case_comparisons->len; i++) {
         add_trials(match, i, evidence, trials);
     }
     if (trials->len == 0) {
         g_ptr_array_add(trials, describe_lack(match, 0));
     }
-    return comparison_store(session, &match->request, duels, evidence, error)
-               ? subject_choose(trials)
+    return comparison_store(session, &match->request, case_comparisons, evidence, error)
+               ? followed_series_choose(trials)
                : NULL;
 }
 
-Trial *tester_run(const Tester *tester, const Query *query, const Commit *base, const Commit *head,
-                  GError **error) {
+Trial *tester_run(const Tester *tester, const BisectQuery *query, const Commit *base,
+                  const Commit *head, GError **error) {
     const Source sources[SIDE_COUNT] = {tester_source(base), tester_source(head)};
     const Source *base_source = query->ask == ASK_WORKS ? NULL : &sources[BASE];
     g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(guint));
-    g_autoptr(Lineup) lineup =
+    g_autoptr(ComparisonPlan) comparison_plan =
         tester_line_up(tester, base_source, &sources[HEAD], positions, error);
     Match match = {
         .tester = tester,
         .query = query,
         .request = {.base = base_source,
                     .head = &sources[HEAD],
-                    .lineup = lineup,
-                    .judge = tester->subject.judge,
+                    .comparison_plan = comparison_plan,
+                    .judge = tester->followed_series.judge,
                     .budget_s = tester->budget_s},
         .positions = positions,
         .interest = 1,
     };
-    Trial *trial = lineup ? run_match(&match, error) : NULL;
+    Trial *trial = comparison_plan ? run_match(&match, error) : NULL;
     session_release_builds(tester->session);
     return trial;
 }

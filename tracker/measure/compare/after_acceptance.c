@@ -27,21 +27,21 @@ typedef struct {
     double ratio;          // of those stretches together
     char *regressed_after; // the commit that starts the earliest stretch to regress, or NULL
     double step;           // that stretch's change
-} Sequel;
+} LaterChange;
 
 // How many merges deep an acceptance is followed.
 enum {
     DEPTH_LIMIT = 8
 };
 
-static void sequel_free(gpointer data) {
-    g_free(((Sequel *)data)->regressed_after);
+static void later_change_free(gpointer data) {
+    g_free(((LaterChange *)data)->regressed_after);
     g_free(data);
 }
 
-static bool has_case_of(const GPtrArray *sequels, const Case *item) {
-    for (guint i = 0; i < sequels->len; i++) {
-        const Series *series = &((const Sequel *)sequels->pdata[i])->row->series;
+static bool has_case_of(const GPtrArray *later_changes, const Case *item) {
+    for (guint i = 0; i < later_changes->len; i++) {
+        const Series *series = &((const LaterChange *)later_changes->pdata[i])->row->series;
         // Whatever the parameters, since a speed-up needs the reference point of its sweep.
         if (strcmp(series->benchmark, item->benchmark) == 0 &&
             strcmp(series->variant, item->variant) == 0) {
@@ -52,24 +52,25 @@ static bool has_case_of(const GPtrArray *sequels, const Case *item) {
 }
 
 static Summary *compare_since(const Review *review, const char *commit_id, const char *end_id,
-                              const GPtrArray *sequels, GError **error) {
+                              const GPtrArray *later_changes, GError **error) {
     Session *session = review->session;
     g_autoptr(Source) base = source_resolve(session, commit_id, error);
     g_autoptr(Source) head = base ? source_resolve(session, end_id, error) : NULL;
-    g_autoptr(Lineup) lineup =
-        head ? lineup_of_commits(session, base, head, review->own, error) : NULL;
-    if (lineup == NULL) {
+    g_autoptr(ComparisonPlan) comparison_plan =
+        head ? comparison_plan_of_commits(session, base, head, review->own, error) : NULL;
+    if (comparison_plan == NULL) {
         return NULL;
     }
-    for (guint i = lineup->matchups->len; i-- > 0;) {
-        if (!has_case_of(sequels, g_array_index(lineup->matchups, Matchup, i).head)) {
-            g_array_remove_index(lineup->matchups, i);
+    for (guint i = comparison_plan->case_pairs->len; i-- > 0;) {
+        if (!has_case_of(later_changes,
+                         g_array_index(comparison_plan->case_pairs, CasePair, i).head)) {
+            g_array_remove_index(comparison_plan->case_pairs, i);
         }
     }
     ComparisonRequest request = *review->request;
     request.base = base;
     request.head = head;
-    request.lineup = lineup;
+    request.comparison_plan = comparison_plan;
     // Today's config need not be that of either commit.
     request.stores_nothing = true;
     return comparison_run(session, &request, error);
@@ -85,15 +86,15 @@ static const VerdictRow *find_counterpart(const Summary *summary, const VerdictR
     return NULL;
 }
 
-static void add_stretch(Sequel *sequel, const VerdictRow *since, const char *commit) {
-    VerdictRow *row = sequel->row;
+static void add_stretch(LaterChange *later_change, const VerdictRow *since, const char *commit) {
+    VerdictRow *row = later_change->row;
     if (since != NULL && !isnan(since->change)) {
-        sequel->stretches++;
-        sequel->ratio *= 1 + since->change;
+        later_change->stretches++;
+        later_change->ratio *= 1 + since->change;
     }
     if (since != NULL && verdict_row_blocks(since)) {
-        record_set_text(&sequel->regressed_after, commit);
-        sequel->step = since->change;
+        record_set_text(&later_change->regressed_after, commit);
+        later_change->step = since->change;
     } else if (since == NULL ||
                (since->verdict != VERDICT_UNCHANGED && since->verdict != VERDICT_IMPROVED)) {
         g_ptr_array_add(
@@ -104,46 +105,47 @@ static void add_stretch(Sequel *sequel, const VerdictRow *since, const char *com
 }
 
 // What one stretch lost, another may have won. A rule has no threshold, so half the step stands in.
-static bool is_made_up_for(const Sequel *sequel) {
-    double threshold = sequel->row->threshold;
-    double left = (sequel->ratio - 1) * copysign(1, sequel->step);
-    return sequel->stretches > 1 && !isnan(sequel->step) &&
-           left <= (isnan(threshold) ? fabs(sequel->step) / 2 : threshold);
+static bool is_made_up_for(const LaterChange *later_change) {
+    double threshold = later_change->row->threshold;
+    double left = (later_change->ratio - 1) * copysign(1, later_change->step);
+    return later_change->stretches > 1 && !isnan(later_change->step) &&
+           left <= (isnan(threshold) ? fabs(later_change->step) / 2 : threshold);
 }
 
-static void conclude(const Sequel *sequel) {
-    if (sequel->regressed_after == NULL || is_made_up_for(sequel)) {
+static void conclude(const LaterChange *later_change) {
+    if (later_change->regressed_after == NULL || is_made_up_for(later_change)) {
         return;
     }
-    VerdictRow *row = sequel->row;
-    g_autofree char *size =
-        isnan(sequel->step) ? g_strdup("") : g_strdup_printf(" (%+.1f%%)", 100 * sequel->step);
+    VerdictRow *row = later_change->row;
+    g_autofree char *size = isnan(later_change->step)
+                                ? g_strdup("")
+                                : g_strdup_printf(" (%+.1f%%)", 100 * later_change->step);
     g_ptr_array_add(row->notes,
                     g_strdup_printf("it regressed again after %s%s, beyond the step that was %s",
-                                    sequel->regressed_after, size, row->excuse));
+                                    later_change->regressed_after, size, row->excuse));
     record_set_text(&row->excuse, "");
     row->accepted = false;
 }
 
 // Up to `end`, or with none up to the working tree.
 static bool judge_since(const Review *review, const RepoCommit *commit, const RepoCommit *end,
-                        const GPtrArray *sequels, GError **error) {
-    if (sequels->len == 0 || (end != NULL && strcmp(commit->tree, end->tree) == 0)) {
+                        const GPtrArray *later_changes, GError **error) {
+    if (later_changes->len == 0 || (end != NULL && strcmp(commit->tree, end->tree) == 0)) {
         return true;
     }
     g_autoptr(GError) stop = NULL;
     g_autoptr(Summary) since =
         interrupt_seconds_left() > 0
-            ? compare_since(review, commit->id, end ? end->id : NULL, sequels, &stop)
+            ? compare_since(review, commit->id, end ? end->id : NULL, later_changes, &stop)
             : NULL;
     if (stop != NULL && !g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
         g_propagate_error(error, g_steal_pointer(&stop));
         return false;
     }
     g_autofree char *short_id = commit_short_id(commit->id);
-    for (guint i = 0; i < sequels->len; i++) {
-        Sequel *sequel = sequels->pdata[i];
-        add_stretch(sequel, find_counterpart(since, sequel->row), short_id);
+    for (guint i = 0; i < later_changes->len; i++) {
+        LaterChange *later_change = later_changes->pdata[i];
+        add_stretch(later_change, find_counterpart(since, later_change->row), short_id);
     }
     return true;
 }
@@ -158,7 +160,7 @@ static bool merges_the_base(Repo *repo, const RepoCommit *merge, const char *bas
 static GPtrArray *take_covered(const Acceptances *acceptances, GPtrArray *waiting) {
     GPtrArray *taken = g_ptr_array_new();
     for (guint i = waiting->len; i-- > 0;) {
-        const VerdictRow *row = ((const Sequel *)waiting->pdata[i])->row;
+        const VerdictRow *row = ((const LaterChange *)waiting->pdata[i])->row;
         if (acceptances_find(acceptances, &row->series) != NULL) {
             g_ptr_array_add(taken, g_ptr_array_steal_index(waiting, i));
         }
@@ -173,11 +175,11 @@ static bool judge_branch(const Review *review, Branch branch, int depth, GPtrArr
 static bool judge_merged(const Review *review, const RepoCommit *merge, const RepoCommit *end,
                          int depth, GPtrArray *waiting, GError **error) {
     acceptances_move_to(review->acceptances, merge->id, merge);
-    g_autoptr(GPtrArray) sequels = take_covered(review->acceptances, waiting);
+    g_autoptr(GPtrArray) later_changes = take_covered(review->acceptances, waiting);
     Branch merged = {.base_id = merge->parents[0], .tip_id = merge->parents[1]};
-    return judge_since(review, merge, end, sequels, error) &&
-           (sequels->len == 0 || depth == DEPTH_LIMIT ||
-            judge_branch(review, merged, depth + 1, sequels, error));
+    return judge_since(review, merge, end, later_changes, error) &&
+           (later_changes->len == 0 || depth == DEPTH_LIMIT ||
+            judge_branch(review, merged, depth + 1, later_changes, error));
 }
 
 // Goes back from the tip to each row's acceptance.
@@ -193,8 +195,8 @@ static bool judge_branch(const Review *review, Branch branch, int depth, GPtrArr
     for (guint i = line->len; ok && waiting->len > 0 && i-- > 0;) {
         const RepoCommit *commit = line->pdata[i];
         acceptances_move_to_own(review->acceptances, commit);
-        g_autoptr(GPtrArray) sequels = take_covered(review->acceptances, waiting);
-        ok = judge_since(review, commit, end, sequels, error);
+        g_autoptr(GPtrArray) later_changes = take_covered(review->acceptances, waiting);
+        ok = judge_since(review, commit, end, later_changes, error);
         if (!ok || g_strv_length(commit->parents) < 2) {
             continue;
         }
@@ -211,11 +213,12 @@ static bool judge_branch(const Review *review, Branch branch, int depth, GPtrArr
 
 bool after_acceptance_judge(Session *session, const ComparisonRequest *request,
                             const OwnConfig *own, Summary *summary, GError **error) {
-    g_autoptr(GPtrArray) excused = g_ptr_array_new_with_free_func(sequel_free);
+    g_autoptr(GPtrArray) excused = g_ptr_array_new_with_free_func(later_change_free);
     for (guint i = 0; i < summary->rows->len; i++) {
         VerdictRow *row = summary->rows->pdata[i];
         if (row->verdict == VERDICT_REGRESSED && row->accepted && !row->warn_only) {
-            g_ptr_array_add(excused, g_memdup2(&(Sequel){.row = row, .ratio = 1}, sizeof(Sequel)));
+            g_ptr_array_add(excused,
+                            g_memdup2(&(LaterChange){.row = row, .ratio = 1}, sizeof(LaterChange)));
         }
     }
     if (excused->len == 0) {

@@ -2,7 +2,7 @@
 
 #include "runners/interrupt.h"
 #include "tracker/measure/compare/base_plan.h"
-#include "tracker/measure/target/doubts.h"
+#include "tracker/measure/target/measurement_warnings.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
 #include "tracker/rules/judge/excuses.h"
@@ -17,9 +17,9 @@
 typedef struct {
     Session *session;
     const ComparisonRequest *request;
-    GPtrArray *duels;
+    GPtrArray *case_comparisons;
     Launcher *second_launcher;
-} Tournament;
+} ComparisonRun;
 
 static bool is_of_variants(const ComparisonRequest *request) {
     return request->base == request->head;
@@ -32,16 +32,18 @@ static void mark_as_paired(Run *run, const Target *partner, const char *batch) {
 }
 
 GPtrArray *comparison_build(Session *session, const ComparisonRequest *request, GError **error) {
-    g_autoptr(GPtrArray) duels = g_ptr_array_new_with_free_func((GDestroyNotify)duel_free);
+    g_autoptr(GPtrArray) case_comparisons =
+        g_ptr_array_new_with_free_func((GDestroyNotify)case_comparison_free);
     g_autoptr(GPtrArray) built = g_ptr_array_new();
-    for (guint i = 0; i < request->lineup->matchups->len; i++) {
-        const Matchup *matchup = &g_array_index(request->lineup->matchups, Matchup, i);
+    for (guint i = 0; i < request->comparison_plan->case_pairs->len; i++) {
+        const CasePair *case_pair =
+            &g_array_index(request->comparison_plan->case_pairs, CasePair, i);
         g_autoptr(Target) head =
-            reference_checked_target(session, matchup->head, request->head, error);
-        bool needs_base = head != NULL && target_ok(head) && matchup->base != NULL;
-        Target *base = needs_base
-                           ? reference_checked_target(session, matchup->base, request->base, error)
-                           : NULL;
+            reference_checked_target(session, case_pair->head, request->head, error);
+        bool needs_base = head != NULL && target_ok(head) && case_pair->base != NULL;
+        Target *base =
+            needs_base ? reference_checked_target(session, case_pair->base, request->base, error)
+                       : NULL;
         if (head == NULL || (needs_base && base == NULL)) {
             return NULL;
         }
@@ -55,78 +57,84 @@ GPtrArray *comparison_build(Session *session, const ComparisonRequest *request, 
             g_ptr_array_add(built, base);
         }
         g_ptr_array_add(built, head);
-        doubts_about_cpus(head);
-        g_ptr_array_add(duels, duel_new(base, g_steal_pointer(&head), request->budget_s));
+        warn_of_cpus(head);
+        g_ptr_array_add(case_comparisons,
+                        case_comparison_new(base, g_steal_pointer(&head), request->budget_s));
     }
-    doubts_about_builds(built);
-    return g_steal_pointer(&duels);
+    warn_of_builds(built);
+    return g_steal_pointer(&case_comparisons);
 }
 
-static void show_progress(const Tournament *tournament, const Duel *current) {
+static void show_progress(const ComparisonRun *comparison_run, const CaseComparison *current) {
     double left_s = 0;
-    for (guint i = 0; i < tournament->duels->len; i++) {
-        left_s += duel_seconds_left(tournament->duels->pdata[i]);
+    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
+        left_s += case_comparison_seconds_left(comparison_run->case_comparisons->pdata[i]);
     }
     if (current != NULL) {
-        session_set_activity(tournament->session, "comparing %s", current->pairs.sides[HEAD]->name);
+        session_set_activity(comparison_run->session, "comparing %s",
+                             current->pairs.sides[HEAD]->name);
     }
-    session_step_ends_in(tournament->session, fmin(left_s, interrupt_seconds_left()));
+    session_step_ends_in(comparison_run->session, fmin(left_s, interrupt_seconds_left()));
 }
 
-static bool open_duels(Tournament *tournament, GError **error) {
-    const Judge *judge = tournament->request->judge;
-    session_set_activity(tournament->session, "timing the first pairs");
+static bool open_case_comparisons(ComparisonRun *comparison_run, GError **error) {
+    const Judge *judge = comparison_run->request->judge;
+    session_set_activity(comparison_run->session, "timing the first pairs");
     bool ran = true;
     int gating = 0;
-    for (guint i = 0; i < tournament->duels->len; i++) {
-        Duel *duel = tournament->duels->pdata[i];
-        ran = ran && duel_open(duel, error);
+    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
+        CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
+        ran = ran && case_comparison_open(case_comparison, error);
         if (!ran && interrupt_seconds_left() <= 0) {
-            duel_abandon(duel, "--max-time ran out before its first pair");
+            case_comparison_abandon(case_comparison, "--max-time ran out before its first pair");
         }
-        gating += duel_count_gating(duel, judge);
+        gating += case_comparison_count_gating(case_comparison, judge);
     }
-    for (guint i = 0; i < tournament->duels->len; i++) {
-        duel_ask(tournament->duels->pdata[i], judge, FALSE_ALARM_RATE / MAX(gating, 1));
+    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
+        case_comparison_ask(comparison_run->case_comparisons->pdata[i], judge,
+                            FALSE_ALARM_RATE / MAX(gating, 1));
     }
     return ran;
 }
 
 // Cases take turns at first, so that a rule across variants sees runs of the same minutes.
-static bool play_openings(Tournament *tournament, GError **error) {
+static bool play_openings(ComparisonRun *comparison_run, GError **error) {
     for (bool any = true; any;) {
         any = false;
-        for (guint i = 0; i < tournament->duels->len; i++) {
-            Duel *duel = tournament->duels->pdata[i];
-            if (duel_is_young(duel) && duel_seconds_left(duel) > 0) {
+        for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
+            CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
+            if (case_comparison_is_young(case_comparison) &&
+                case_comparison_seconds_left(case_comparison) > 0) {
                 any = true;
-                if (!duel_step(duel, tournament->second_launcher, error)) {
+                if (!case_comparison_step(case_comparison, comparison_run->second_launcher,
+                                          error)) {
                     return false;
                 }
             }
         }
-        show_progress(tournament, NULL);
+        show_progress(comparison_run, NULL);
     }
     return true;
 }
 
-static int count_unfinished(const Tournament *tournament) {
+static int count_unfinished(const ComparisonRun *comparison_run) {
     int count = 0;
-    for (guint i = 0; i < tournament->duels->len; i++) {
-        count += duel_seconds_left(tournament->duels->pdata[i]) > 0;
+    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
+        count += case_comparison_seconds_left(comparison_run->case_comparisons->pdata[i]) > 0;
     }
     return count;
 }
 
-static bool play_out(Tournament *tournament, GError **error) {
-    for (guint i = 0; i < tournament->duels->len; i++) {
-        Duel *duel = tournament->duels->pdata[i];
+static bool play_out(ComparisonRun *comparison_run, GError **error) {
+    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
+        CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
         double share_s =
-            MEASURING_SHARE * interrupt_seconds_left() / MAX(count_unfinished(tournament), 1);
+            MEASURING_SHARE * interrupt_seconds_left() / MAX(count_unfinished(comparison_run), 1);
         double until_s = session_now_s() + share_s;
-        while (duel_seconds_left(duel) > 0 && session_now_s() + duel->pairs.solo_pair_s < until_s) {
-            show_progress(tournament, duel);
-            if (!duel_step(duel, tournament->second_launcher, error)) {
+        while (case_comparison_seconds_left(case_comparison) > 0 &&
+               session_now_s() + case_comparison->pairs.solo_pair_s < until_s) {
+            show_progress(comparison_run, case_comparison);
+            if (!case_comparison_step(case_comparison, comparison_run->second_launcher, error)) {
                 return false;
             }
         }
@@ -134,14 +142,14 @@ static bool play_out(Tournament *tournament, GError **error) {
     return true;
 }
 
-static bool play(Tournament *tournament, GError **error) {
+static bool play(ComparisonRun *comparison_run, GError **error) {
     g_autoptr(GError) stop = NULL;
-    if (open_duels(tournament, &stop) && play_openings(tournament, &stop) &&
-        play_out(tournament, &stop)) {
+    if (open_case_comparisons(comparison_run, &stop) && play_openings(comparison_run, &stop) &&
+        play_out(comparison_run, &stop)) {
         return true;
     }
     if (g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
-        session_warn(tournament->session, "--max-time ran out, so the pairs so far are judged");
+        session_warn(comparison_run->session, "--max-time ran out, so the pairs so far are judged");
         return true;
     }
     g_propagate_error(error, g_steal_pointer(&stop));
@@ -152,7 +160,7 @@ static bool play(Tournament *tournament, GError **error) {
 // that it never had, and with no config of its own a failure may be of such work.
 static bool suits_its_history(const ComparisonRequest *request, const Target *base,
                               const Target *head) {
-    const Plan *own_plan = request->lineup->base_plan;
+    const Plan *own_plan = request->comparison_plan->base_plan;
     if (target_ok(base) && !target_ok(head)) {
         return false;
     }
@@ -165,15 +173,15 @@ static bool suits_its_history(const ComparisonRequest *request, const Target *ba
            recipe_has_todays_generator(base->session, base->item, base->build);
 }
 
-bool comparison_store(Session *session, const ComparisonRequest *request, const GPtrArray *duels,
-                      GPtrArray *evidence, GError **error) {
+bool comparison_store(Session *session, const ComparisonRequest *request,
+                      const GPtrArray *case_comparisons, GPtrArray *evidence, GError **error) {
     const SessionSetup *setup = &session->setup;
     g_autoptr(GPtrArray) bases = g_ptr_array_new();
     g_autoptr(GPtrArray) heads = g_ptr_array_new();
-    for (guint i = 0; i < duels->len; i++) {
-        const Duel *duel = duels->pdata[i];
-        Target *const *sides = duel->pairs.sides;
-        if (duel->abandoned) {
+    for (guint i = 0; i < case_comparisons->len; i++) {
+        const CaseComparison *case_comparison = case_comparisons->pdata[i];
+        Target *const *sides = case_comparison->pairs.sides;
+        if (case_comparison->abandoned) {
             continue;
         }
         if (sides[BASE] != NULL && suits_its_history(request, sides[BASE], sides[HEAD])) {
@@ -182,8 +190,8 @@ bool comparison_store(Session *session, const ComparisonRequest *request, const 
             record_set_text(&sides[HEAD]->run->partner, "");
         }
         g_ptr_array_add(heads, sides[HEAD]->run);
-        doubts_about_threads(sides[HEAD]);
-        doubts_about_scaling(sides[HEAD]);
+        warn_of_threads(sides[HEAD]);
+        warn_of_scaling(sides[HEAD]);
     }
     if (!is_of_variants(request)) {
         scaling_extend_evidence(evidence, heads, bases, setup->config);
@@ -252,10 +260,10 @@ static bool is_partial(const PlanOverrides *overrides) {
            overrides->threads || overrides->ranks;
 }
 
-static bool excuse_accepted(const Tournament *tournament, GPtrArray *evidence, Summary *summary,
-                            GError **error) {
-    const ComparisonRequest *request = tournament->request;
-    const SessionSetup *setup = &tournament->session->setup;
+static bool excuse_accepted(const ComparisonRun *comparison_run, GPtrArray *evidence,
+                            Summary *summary, GError **error) {
+    const ComparisonRequest *request = comparison_run->request;
+    const SessionSetup *setup = &comparison_run->session->setup;
     if (request->base == NULL || is_of_variants(request)) {
         return true;
     }
@@ -274,26 +282,28 @@ static bool excuse_accepted(const Tournament *tournament, GPtrArray *evidence, S
     return true;
 }
 
-static Summary *conclude(const Tournament *tournament, GError **error) {
-    const ComparisonRequest *request = tournament->request;
-    const PlanOverrides *overrides = &tournament->session->setup.overrides;
+static Summary *conclude(const ComparisonRun *comparison_run, GError **error) {
+    const ComparisonRequest *request = comparison_run->request;
+    const PlanOverrides *overrides = &comparison_run->session->setup.overrides;
     bool has_base = request->base != NULL && !is_of_variants(request);
     // A test merge is stored as dirty, but it is no working tree.
     bool dirty = request->head->dirty && request->head->built_commit == NULL;
     g_autoptr(Summary) summary =
         summary_new(request->head->commit, dirty, has_base ? request->base->commit : NULL);
     g_autoptr(GPtrArray) evidence = evidence_array_new();
-    for (guint i = 0; i < tournament->duels->len; i++) {
-        Duel *duel = tournament->duels->pdata[i];
-        duel_conclude(duel, evidence);
-        comparison_note_differences(request, &duel->pairs, summary);
-        summary->measured_s += duel->spent_s;
+    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
+        CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
+        case_comparison_conclude(case_comparison, evidence);
+        comparison_note_differences(request, &case_comparison->pairs, summary);
+        summary->measured_s += case_comparison->spent_s;
     }
-    if (request->lineup->base_plan != NULL && !is_partial(overrides)) {
-        base_plan_add_gone(request->lineup->base_plan, tournament->session->plan, summary->gone);
+    if (request->comparison_plan->base_plan != NULL && !is_partial(overrides)) {
+        base_plan_add_gone(request->comparison_plan->base_plan, comparison_run->session->plan,
+                           summary->gone);
     }
-    if (!comparison_store(tournament->session, request, tournament->duels, evidence, error) ||
-        !excuse_accepted(tournament, evidence, summary, error)) {
+    if (!comparison_store(comparison_run->session, request, comparison_run->case_comparisons,
+                          evidence, error) ||
+        !excuse_accepted(comparison_run, evidence, summary, error)) {
         return NULL;
     }
     judge_apply(request->judge, evidence, is_partial(overrides), summary);
@@ -302,7 +312,9 @@ static Summary *conclude(const Tournament *tournament, GError **error) {
 
 Summary *comparison_run(Session *session, const ComparisonRequest *request, GError **error) {
     g_autoptr(Launcher) second_launcher = launcher_new(error);
-    g_autoptr(GPtrArray) duels = second_launcher ? comparison_build(session, request, error) : NULL;
-    Tournament tournament = {session, request, duels, second_launcher};
-    return duels && play(&tournament, error) ? conclude(&tournament, error) : NULL;
+    g_autoptr(GPtrArray) case_comparisons =
+        second_launcher ? comparison_build(session, request, error) : NULL;
+    ComparisonRun comparison_run = {session, request, case_comparisons, second_launcher};
+    return case_comparisons && play(&comparison_run, error) ? conclude(&comparison_run, error)
+                                                            : NULL;
 }

@@ -1,16 +1,16 @@
 // `paceline compare`: builds both sides, times them in pairs, stores the solo runs and judges.
 #pragma once
 
-#include "tracker/measure/compare/duel.h"
-#include "tracker/measure/compare/matchup.h"
+#include "tracker/measure/compare/case_comparison.h"
+#include "tracker/measure/compare/comparison_plan.h"
 #include "tracker/rules/judge/judge.h"
 
 typedef struct {
     const Source *base; // NULL: every series is new. For two variants, the same as `head`
     const Source *head;
-    const Lineup *lineup;
+    const ComparisonPlan *comparison_plan;
     const Judge *judge;
-    double budget_s; // for each matchup; 0: the default
+    double budget_s; // for each case pair; 0: the default
     bool stores_nothing;
 } ComparisonRequest;
 
@@ -19,11 +19,13 @@ Summary *comparison_run(Session *session, const ComparisonRequest *request, GErr
 
 // Its parts, for those who choose the pairs themselves.
 
-// A Duel for each matchup, built but not yet run. A head that does not build gets no base.
+// A CaseComparison for each case pair, built but not yet run. A head that does not build gets no
+// base.
 GPtrArray *comparison_build(Session *session, const ComparisonRequest *request, GError **error);
-// Completes the duels' evidence with the series of scaling, and stores the runs with those in them.
-bool comparison_store(Session *session, const ComparisonRequest *request, const GPtrArray *duels,
-                      GPtrArray *evidence, GError **error);
+// Completes the case comparisons' evidence with the series of scaling, and stores the runs with
+// those in them.
+bool comparison_store(Session *session, const ComparisonRequest *request,
+                      const GPtrArray *case_comparisons, GPtrArray *evidence, GError **error);
 // Adds to the summary how the two builds differed, and which series the head has lost.
 void comparison_note_differences(const ComparisonRequest *request, const Pairs *pairs,
                                  Summary *summary);

@@ -40,7 +40,7 @@ static void drop_unpaired(Target *target, guint pair_count) {
 
 static bool base_goes_first(Pairs *pairs, PairKind kind, guint pair) {
     bool *went_first = &pairs->base_went_first[kind];
-    *went_first = contest_base_goes_first(pair, *went_first, g_random_boolean());
+    *went_first = sequential_test_base_goes_first(pair, *went_first, g_random_boolean());
     return *went_first;
 }
 

@@ -3,7 +3,7 @@
 
 #include "tracker/measure/compare/overlap_policy.h"
 #include "tracker/measure/target/target.h"
-#include "tracker/stats/contest.h"
+#include "tracker/stats/sequential_test.h"
 
 enum {
     BASE,

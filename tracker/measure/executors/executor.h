@@ -11,13 +11,13 @@ typedef enum {
     TASK_QUEUED, // waiting or running when the command left it
     TASK_LOST,   // it ended before its sweep did, which is not the fault of the commit
     TASK_WITHDRAWN,
-} TaskFate;
+} TaskOutcome;
 
 // What became of one commit's task.
 typedef struct {
     const char *commit;
     const char *name; // the scheduler's
-    TaskFate fate;
+    TaskOutcome outcome;
     const char *state;  // the scheduler's word; "" if it has forgotten the task
     const char *reason; // "" for none
     const char *log_path;

@@ -3,11 +3,11 @@
 #include "runners/shell.h"
 #include "runners/slurm_options.h"
 #include "tracker/measure/executors/readiness.h"
-#include "tracker/measure/executors/tickets.h"
+#include "tracker/measure/executors/tracked_tasks.h"
 
 #include <string.h>
 
-static char *task_script(const Session *session, const Job *job) {
+static char *task_script(const Session *session, const ClusterJob *job) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *program = g_shell_quote(self ? self : "paceline");
     g_autofree char *folder = g_shell_quote(job->folder);
@@ -20,7 +20,7 @@ static char *task_script(const Session *session, const Job *job) {
                            folder, cache, program);
 }
 
-static GStrv sbatch_command(const Session *session, const Job *job, GError **error) {
+static GStrv sbatch_command(const Session *session, const ClusterJob *job, GError **error) {
     g_autofree char *script_path = g_build_filename(job->folder, "task.sh", NULL);
     SlurmArray array = {
         .options = session->setup.config->slurm,
@@ -39,11 +39,11 @@ typedef struct {
     const Execution *execution;
     RemotePlan *plan;
     GPtrArray *jobs;
-    GPtrArray *tickets;
+    GPtrArray *tracked_tasks;
 } Order;
 
 static void order_clear(Order *order) {
-    g_clear_pointer(&order->tickets, g_ptr_array_unref);
+    g_clear_pointer(&order->tracked_tasks, g_ptr_array_unref);
     g_clear_pointer(&order->jobs, g_ptr_array_unref);
     g_clear_pointer(&order->plan, remote_plan_free);
 }
@@ -70,77 +70,80 @@ static bool order_open(Order *order, const GPtrArray *sources, GError **error) {
     order->plan = check_committed(sources->pdata[0], error)
                       ? remote_plan_new(order->session, hardware, error)
                       : NULL;
-    order->tickets = tickets_new();
+    order->tracked_tasks = tracked_tasks_new();
     for (guint i = 0; i < sources->len; i++) {
         const Source *source = sources->pdata[i];
-        tickets_add(order->tickets, source->commit->id, i + 1 == sources->len);
+        tracked_tasks_add(order->tracked_tasks, source->commit->id, i + 1 == sources->len);
     }
     return order->plan != NULL;
 }
 
-// Gives each ticket the task that already does its work, or else the stored runs that did.
+// Gives each tracked task the task that already does its work, or else the stored runs that did.
 static bool find_earlier_work(Order *order, GError **error) {
     g_autoptr(GHashTable) by_commit = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < order->tickets->len; i++) {
-        Ticket *ticket = order->tickets->pdata[i];
-        g_hash_table_insert(by_commit, ticket->commit, ticket);
+    for (guint i = 0; i < order->tracked_tasks->len; i++) {
+        TrackedTask *tracked_task = order->tracked_tasks->pdata[i];
+        g_hash_table_insert(by_commit, tracked_task->commit, tracked_task);
     }
     for (guint i = 0; i < order->jobs->len; i++) {
-        Job *job = order->jobs->pdata[i];
+        ClusterJob *job = order->jobs->pdata[i];
         for (guint j = 0; strcmp(job->request, order->plan->request) == 0 && job->commits[j]; j++) {
-            Ticket *ticket = g_hash_table_lookup(by_commit, job->commits[j]);
-            if (ticket != NULL && !job_is_collected(job, j)) {
-                ticket->job = job;
-                ticket->index = j;
+            TrackedTask *tracked_task = g_hash_table_lookup(by_commit, job->commits[j]);
+            if (tracked_task != NULL && !job_is_collected(job, j)) {
+                tracked_task->job = job;
+                tracked_task->index = j;
             }
         }
     }
-    for (guint i = 0; order->execution->resume && i < order->tickets->len; i++) {
-        Ticket *ticket = order->tickets->pdata[i];
+    for (guint i = 0; order->execution->resume && i < order->tracked_tasks->len; i++) {
+        TrackedTask *tracked_task = order->tracked_tasks->pdata[i];
         g_autoptr(GPtrArray) stored = remote_plan_find_stored(
-            order->plan, order->session->setup.store, ticket->commit, error);
+            order->plan, order->session->setup.store, tracked_task->commit, error);
         if (stored == NULL) {
             return false;
         }
-        ticket->stored = stored->len > 0 && !ticket->job ? g_steal_pointer(&stored) : NULL;
+        tracked_task->stored =
+            stored->len > 0 && !tracked_task->job ? g_steal_pointer(&stored) : NULL;
     }
-    return tickets_release_lost(order->session, order->tickets, error);
+    return tracked_tasks_release_lost(order->session, order->tracked_tasks, error);
 }
 
 static GPtrArray *unsubmitted(const Order *order) {
-    GPtrArray *tickets = g_ptr_array_new();
-    for (guint i = 0; i < order->tickets->len; i++) {
-        Ticket *ticket = order->tickets->pdata[i];
-        if (ticket->job == NULL && ticket->stored == NULL) {
-            g_ptr_array_add(tickets, ticket);
+    GPtrArray *tracked_tasks = g_ptr_array_new();
+    for (guint i = 0; i < order->tracked_tasks->len; i++) {
+        TrackedTask *tracked_task = order->tracked_tasks->pdata[i];
+        if (tracked_task->job == NULL && tracked_task->stored == NULL) {
+            g_ptr_array_add(tracked_tasks, tracked_task);
         }
     }
-    return tickets;
+    return tracked_tasks;
 }
 
-static Job *job_for(const Order *order, Ticket *const *tickets, guint count) {
+static ClusterJob *job_for(const Order *order, TrackedTask *const *tracked_tasks, guint count) {
     g_autofree const char **commits = g_new0(const char *, count + 1);
     for (guint i = 0; i < count; i++) {
-        commits[i] = tickets[i]->commit;
+        commits[i] = tracked_tasks[i]->commit;
     }
-    const Ticket *head = order->tickets->pdata[order->tickets->len - 1];
+    const TrackedTask *head = order->tracked_tasks->pdata[order->tracked_tasks->len - 1];
     return job_new(order->session, order->execution->profile, order->plan, commits, head->commit);
 }
 
 // The job is read back as its tasks will read it, so that a mistake does not wait in the queue.
-static bool prepare_job(Session *session, const Job *job, const char *script_path, GError **error) {
+static bool prepare_job(Session *session, const ClusterJob *job, const char *script_path,
+                        GError **error) {
     g_autofree char *script = task_script(session, job);
     g_autofree char *scratch = g_build_filename(job->folder, "checkout", NULL);
-    g_autoptr(Job) reread =
+    g_autoptr(ClusterJob) reread =
         job_create(job, session->setup.config, error) ? job_open(job->folder, error) : NULL;
     return reread != NULL && job_load_plan(reread, error) &&
            g_file_set_contents(script_path, script, -1, error) &&
            readiness_fetch(session, (const char *const *)job->commits, scratch, error);
 }
 
-static bool submit_array(Order *order, Ticket *const *tickets, guint count, GError **error) {
+static bool submit_array(Order *order, TrackedTask *const *tracked_tasks, guint count,
+                         GError **error) {
     Session *session = order->session;
-    g_autoptr(Job) draft = job_for(order, tickets, count);
+    g_autoptr(ClusterJob) draft = job_for(order, tracked_tasks, count);
     g_auto(GStrv) command = sbatch_command(session, draft, error);
     g_autofree char *array =
         command && prepare_job(session, draft, command[g_strv_length(command) - 1], error)
@@ -150,14 +153,15 @@ static bool submit_array(Order *order, Ticket *const *tickets, guint count, GErr
         file_tree_remove(draft->folder, NULL);
         return false;
     }
-    Job *job = job_note_submitted(draft, array, error) ? job_open(draft->folder, error) : NULL;
+    ClusterJob *job =
+        job_note_submitted(draft, array, error) ? job_open(draft->folder, error) : NULL;
     if (job == NULL) {
         return false;
     }
     g_ptr_array_add(order->jobs, job);
     for (guint i = 0; i < count; i++) {
-        tickets[i]->job = job;
-        tickets[i]->index = i;
+        tracked_tasks[i]->job = job;
+        tracked_tasks[i]->index = i;
     }
     session_set_activity(session, "submitted %u commit%s as Slurm job %s", count,
                          count == 1 ? "" : "s", array);
@@ -166,7 +170,7 @@ static bool submit_array(Order *order, Ticket *const *tickets, guint count, GErr
 
 // Under a lock, so that two commands at once do not both submit a commit.
 static bool submit_the_rest(Order *order, GError **error) {
-    g_autoptr(JobsLock) lock = jobs_lock(order->session->setup.top, error);
+    g_autoptr(ClusterJobsLock) lock = jobs_lock(order->session->setup.top, error);
     order->jobs = jobs_list(&order->session->setup);
     if (lock == NULL || !find_earlier_work(order, error)) {
         return false;
@@ -174,7 +178,7 @@ static bool submit_the_rest(Order *order, GError **error) {
     g_autoptr(GPtrArray) rest = unsubmitted(order);
     guint limit = rest->len > 1 ? slurm_array_limit(order->session->launcher) : 1;
     for (guint start = 0; start < rest->len; start += limit) {
-        if (!submit_array(order, (Ticket *const *)rest->pdata + start,
+        if (!submit_array(order, (TrackedTask *const *)rest->pdata + start,
                           MIN(limit, rest->len - start), error)) {
             return false;
         }
@@ -189,12 +193,12 @@ static bool time_in_jobs(Session *session, const GPtrArray *sources, const Execu
         return false;
     }
     if (submit_the_rest(&order, error)) {
-        return tickets_follow(session, order.tickets, order.plan, execution, error);
+        return tracked_tasks_follow(session, order.tracked_tasks, order.plan, execution, error);
     }
     // Earlier arrays may have been accepted, as under a limit on a user's jobs.
     Execution leaving = *execution;
     leaving.detach = true;
-    tickets_follow(session, order.tickets, order.plan, &leaving, NULL);
+    tracked_tasks_follow(session, order.tracked_tasks, order.plan, &leaving, NULL);
     return false;
 }
 
@@ -210,11 +214,12 @@ static char *describe_jobs(Session *session, const GPtrArray *sources, const Exe
         return NULL;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    guint count = order.tickets->len;
+    guint count = order.tracked_tasks->len;
     guint limit = count > 1 ? slurm_array_limit(session->launcher) : 1;
     for (guint start = 0; start < count; start += limit) {
-        g_autoptr(Job) job = job_for(&order, (Ticket *const *)order.tickets->pdata + start,
-                                     MIN(limit, count - start));
+        g_autoptr(ClusterJob) job =
+            job_for(&order, (TrackedTask *const *)order.tracked_tasks->pdata + start,
+                    MIN(limit, count - start));
         g_auto(GStrv) command = sbatch_command(session, job, error);
         if (command == NULL) {
             return NULL;
@@ -227,35 +232,36 @@ static char *describe_jobs(Session *session, const GPtrArray *sources, const Exe
 }
 
 // `sources` may be NULL for all.
-static GPtrArray *uncollected_tickets(const GPtrArray *jobs, const GPtrArray *sources) {
+static GPtrArray *uncollected_tracked_tasks(const GPtrArray *jobs, const GPtrArray *sources) {
     g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; sources != NULL && i < sources->len; i++) {
         g_hash_table_add(wanted, ((const Source *)sources->pdata[i])->commit->id);
     }
-    GPtrArray *tickets = tickets_new();
+    GPtrArray *tracked_tasks = tracked_tasks_new();
     for (guint i = 0; i < jobs->len; i++) {
-        Job *job = jobs->pdata[i];
+        ClusterJob *job = jobs->pdata[i];
         for (guint j = 0; job->commits[j] != NULL; j++) {
             const char *commit = job->commits[j];
             if ((!sources || g_hash_table_contains(wanted, commit)) && !job_is_collected(job, j)) {
-                Ticket *ticket = tickets_add(tickets, commit, strcmp(commit, job->head) == 0);
-                ticket->job = job;
-                ticket->index = j;
+                TrackedTask *tracked_task =
+                    tracked_tasks_add(tracked_tasks, commit, strcmp(commit, job->head) == 0);
+                tracked_task->job = job;
+                tracked_task->index = j;
             }
         }
     }
-    return tickets;
+    return tracked_tasks;
 }
 
 static bool collect_jobs(const SessionSetup *setup, const char *revisions,
                          const Execution *execution, GError **error) {
     g_autoptr(GPtrArray) jobs = jobs_list(setup);
-    g_autoptr(GPtrArray) all = uncollected_tickets(jobs, NULL);
+    g_autoptr(GPtrArray) all = uncollected_tracked_tasks(jobs, NULL);
     if (all->len == 0) {
         return true;
     }
     // The config in the working tree may have changed, or be gone.
-    Job *latest = ((Ticket *)all->pdata[all->len - 1])->job;
+    ClusterJob *latest = ((TrackedTask *)all->pdata[all->len - 1])->job;
     if (!job_load_plan(latest, error)) {
         return false;
     }
@@ -266,12 +272,12 @@ static bool collect_jobs(const SessionSetup *setup, const char *revisions,
     if (session == NULL || (revisions != NULL && sources == NULL)) {
         return false;
     }
-    g_autoptr(GPtrArray) tickets = uncollected_tickets(jobs, sources);
-    return tickets_follow(session, tickets, NULL, execution, error);
+    g_autoptr(GPtrArray) tracked_tasks = uncollected_tracked_tasks(jobs, sources);
+    return tracked_tasks_follow(session, tracked_tasks, NULL, execution, error);
 }
 
 static bool work_as_task(const SessionSetup *setup, const char *job_folder, GError **error) {
-    g_autoptr(Job) job = job_open(job_folder, error);
+    g_autoptr(ClusterJob) job = job_open(job_folder, error);
     if (job == NULL) {
         return false;
     }

@@ -101,7 +101,7 @@ static bool probe_gpus(Session *session, const Source *source, Work *work, GErro
     return interrupt_check(error);
 }
 
-static bool sweep(const Job *job, guint index, const SessionSetup *setup, Work *work,
+static bool sweep(const ClusterJob *job, guint index, const SessionSetup *setup, Work *work,
                   GError **error) {
     SessionSetup submitted = job_setup(job, setup);
     submitted.store = NULL;
@@ -126,7 +126,7 @@ static bool sweep(const Job *job, guint index, const SessionSetup *setup, Work *
     return interrupt_check(error);
 }
 
-bool task_work(Job *job, guint index, const SessionSetup *setup, GError **error) {
+bool task_work(ClusterJob *job, guint index, const SessionSetup *setup, GError **error) {
     g_autofree char *records_path = job_task_path(job, index, RECORD_FILE_SUFFIX);
     g_autofree char *report_path = job_task_path(job, index, REPORT_SUFFIX);
     g_autoptr(GString) records = record_file_begin();
@@ -151,19 +151,19 @@ bool task_work(Job *job, guint index, const SessionSetup *setup, GError **error)
 }
 
 // Empty if there is none.
-static GKeyFile *read_report(const Job *job, guint index) {
+static GKeyFile *read_report(const ClusterJob *job, guint index) {
     g_autofree char *path = job_task_path(job, index, REPORT_SUFFIX);
     GKeyFile *report = g_key_file_new();
     g_key_file_load_from_file(report, path, G_KEY_FILE_NONE, NULL);
     return report;
 }
 
-bool task_is_complete(const Job *job, guint index) {
+bool task_is_complete(const ClusterJob *job, guint index) {
     g_autoptr(GKeyFile) report = read_report(job, index);
     return g_key_file_get_boolean(report, TASK, "complete", NULL);
 }
 
-static GPtrArray *read_runs(const Job *job, const char *path, Run **probe, GError **error) {
+static GPtrArray *read_runs(const ClusterJob *job, const char *path, Run **probe, GError **error) {
     g_autoptr(RecordSet) set = record_file_read(path, error);
     guint count = set ? set->runs->len : 0;
     if (count > 0 && ((const Run *)set->runs->pdata[count - 1])->origin == ORIGIN_GPU_PROBE) {
@@ -191,7 +191,7 @@ static void drop_failed_batches(GPtrArray *runs) {
     }
 }
 
-TaskResult *task_result_read(const Job *job, guint index, bool trusted) {
+TaskResult *task_result_read(const ClusterJob *job, guint index, bool trusted) {
     TaskResult *result = g_new0(TaskResult, 1);
     result->report = read_report(job, index);
     result->complete = g_key_file_get_boolean(result->report, TASK, "complete", NULL);

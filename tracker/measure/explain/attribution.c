@@ -28,19 +28,19 @@ static double total_of(const GPtrArray *profiles) {
 }
 
 // One rate for both sides, so that a function with the same cycles has the same time.
-static double seconds_per_cycle(const Subject *subject) {
-    TrimmedShift time = subject_shift(subject, run_user_s);
-    time = time.base + time.head > 0 ? time : subject_shift(subject, run_cpu_s);
+static double seconds_per_cycle(const ProfiledCase *profiled_case) {
+    TrimmedShift time = profiled_case_shift(profiled_case, run_user_s);
+    time = time.base + time.head > 0 ? time : profiled_case_shift(profiled_case, run_cpu_s);
     return (time.base + time.head) /
-           (total_of(subject->profiles[BASE]) + total_of(subject->profiles[HEAD]));
+           (total_of(profiled_case->profiles[BASE]) + total_of(profiled_case->profiles[HEAD]));
 }
 
 // For each function, its own time in the base's runs and then in the head's.
-static GHashTable *tabulate(const Subject *subject, double scale) {
+static GHashTable *tabulate(const ProfiledCase *profiled_case, double scale) {
     GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    guint count = subject->profiles[HEAD]->len;
+    guint count = profiled_case->profiles[HEAD]->len;
     for (guint run = 0; run < SIDE_COUNT * count; run++) {
-        const Profile *profile = subject->profiles[run / count]->pdata[run % count];
+        const Profile *profile = profiled_case->profiles[run / count]->pdata[run % count];
         GHashTableIter each;
         g_hash_table_iter_init(&each, profile->stacks);
         for (gpointer stack, weight; g_hash_table_iter_next(&each, &stack, &weight);) {
@@ -81,30 +81,31 @@ static FunctionChange change_of(const char *function, TrimmedShift shift, double
 }
 
 // These come from the runs without a profiler, which are noisier, so they stand only if they tell.
-static void add_unsampled(const Subject *subject, const char *function, TrimmedShift shift) {
+static void add_unsampled(const ProfiledCase *profiled_case, const char *function,
+                          TrimmedShift shift) {
     FunctionChange change =
-        change_of(function, shift, 2 * NOTABLE_SHARE * subject->finding->elapsed.base);
+        change_of(function, shift, 2 * NOTABLE_SHARE * profiled_case->finding->elapsed.base);
     if (change.beyond_noise) {
-        g_ptr_array_add(subject->finding->functions, function_change_copy(&change));
+        g_ptr_array_add(profiled_case->finding->functions, function_change_copy(&change));
     }
 }
 
-static bool sees_kernel(const Subject *subject) {
-    for (guint i = 0; i < subject->profiles[HEAD]->len; i++) {
-        if (((const Profile *)subject->profiles[HEAD]->pdata[i])->sees_kernel ||
-            ((const Profile *)subject->profiles[BASE]->pdata[i])->sees_kernel) {
+static bool sees_kernel(const ProfiledCase *profiled_case) {
+    for (guint i = 0; i < profiled_case->profiles[HEAD]->len; i++) {
+        if (((const Profile *)profiled_case->profiles[HEAD]->pdata[i])->sees_kernel ||
+            ((const Profile *)profiled_case->profiles[BASE]->pdata[i])->sees_kernel) {
             return true;
         }
     }
     return false;
 }
 
-void attribution_update(const Subject *subject, const Profiler *profiler) {
-    GPtrArray *functions = subject->finding->functions;
-    guint count = subject->profiles[HEAD]->len;
-    double scale = profiler->simulates ? seconds_per_cycle(subject) : 1;
-    double total_s = scale * total_of(subject->profiles[BASE]);
-    g_autoptr(GHashTable) table = tabulate(subject, scale);
+void attribution_update(const ProfiledCase *profiled_case, const Profiler *profiler) {
+    GPtrArray *functions = profiled_case->finding->functions;
+    guint count = profiled_case->profiles[HEAD]->len;
+    double scale = profiler->simulates ? seconds_per_cycle(profiled_case) : 1;
+    double total_s = scale * total_of(profiled_case->profiles[BASE]);
+    g_autoptr(GHashTable) table = tabulate(profiled_case, scale);
     double alpha = EXPLAIN_ALPHA / count_notable(table, count, total_s);
     g_ptr_array_set_size(functions, 0);
     GHashTableIter each;
@@ -112,21 +113,23 @@ void attribution_update(const Subject *subject, const Profiler *profiler) {
     for (gpointer function, times; g_hash_table_iter_next(&each, &function, &times);) {
         TrimmedShift shift = trimmed_shift(times, (double *)times + count, count, alpha);
         // A few samples can agree by chance, but each is only good to a period.
-        shift.margin =
-            profiler->simulates ? NAN : fmax(shift.margin, 2 * subject->period_s / sqrt(count));
+        shift.margin = profiler->simulates
+                           ? NAN
+                           : fmax(shift.margin, 2 * profiled_case->period_s / sqrt(count));
         FunctionChange change = change_of(function, shift, SMALLEST_SHARE * total_s);
         if (shift.base + shift.head > 0) {
             g_ptr_array_add(functions, function_change_copy(&change));
         }
     }
-    add_unsampled(subject, WAITING_FUNCTION, waiting_shift(subject));
-    if (!sees_kernel(subject)) {
-        add_unsampled(subject, KERNEL_FUNCTION, subject_shift(subject, run_system_s));
+    add_unsampled(profiled_case, WAITING_FUNCTION, waiting_shift(profiled_case));
+    if (!sees_kernel(profiled_case)) {
+        add_unsampled(profiled_case, KERNEL_FUNCTION,
+                      profiled_case_shift(profiled_case, run_system_s));
     }
     g_ptr_array_sort(functions, function_changes_order);
 }
 
-bool attribution_is_clear(const Finding *finding) {
+bool attribution_is_clear(const CaseExplanation *finding) {
     FunctionChange *const *changes = (FunctionChange *const *)finding->functions->pdata;
     double total_s = 0;
     double widest_s = 0;
@@ -145,23 +148,24 @@ bool attribution_is_clear(const Finding *finding) {
     return changes[0]->margin_s < CLEAR_MARGIN * top_s && rival_s < top_s;
 }
 
-const char *attribution_object(const Subject *subject, int side, const char *function) {
+const char *attribution_object(const ProfiledCase *profiled_case, int side, const char *function) {
     const char *object = NULL;
-    for (guint i = 0; object == NULL && i < subject->profiles[side]->len; i++) {
-        const Profile *profile = subject->profiles[side]->pdata[i];
+    for (guint i = 0; object == NULL && i < profiled_case->profiles[side]->len; i++) {
+        const Profile *profile = profiled_case->profiles[side]->pdata[i];
         object = g_hash_table_lookup(profile->objects, function);
     }
     return object;
 }
 
 // Shares each function's time among its stacks, as the samples of all runs fell.
-static void spread_over_stacks(const Subject *subject, int side) {
-    const Finding *finding = subject->finding;
+static void spread_over_stacks(const ProfiledCase *profiled_case, int side) {
+    const CaseExplanation *finding = profiled_case->finding;
     g_autoptr(GHashTable) sampled = weights_new();
     g_autoptr(GHashTable) estimated = weights_new();
     GHashTableIter each;
-    for (guint i = 0; i < subject->profiles[side]->len; i++) {
-        g_hash_table_iter_init(&each, ((const Profile *)subject->profiles[side]->pdata[i])->stacks);
+    for (guint i = 0; i < profiled_case->profiles[side]->len; i++) {
+        g_hash_table_iter_init(&each,
+                               ((const Profile *)profiled_case->profiles[side]->pdata[i])->stacks);
         for (gpointer stack, weight; g_hash_table_iter_next(&each, &stack, &weight);) {
             weights_add(finding->stacks[side], stack, *(double *)weight);
             weights_add(sampled, stack_leaf(stack), *(double *)weight);
@@ -186,7 +190,8 @@ static void spread_over_stacks(const Subject *subject, int side) {
 }
 
 // The nearest caller in the checkout, which is where a slower `memcpy` can be mended.
-static char *caller_in(const Subject *subject, int side, const char *checkout, const char *stack) {
+static char *caller_in(const ProfiledCase *profiled_case, int side, const char *checkout,
+                       const char *stack) {
     g_auto(GStrv) functions = stack_split(stack);
     const char *nearest = NULL;
     for (guint depth = g_strv_length(functions) - 1; depth > 0; depth--) {
@@ -194,7 +199,7 @@ static char *caller_in(const Subject *subject, int side, const char *checkout, c
         if (function_is_placeholder(function) || strcmp(function, stack_leaf(stack)) == 0) {
             continue;
         }
-        const char *object = attribution_object(subject, side, function);
+        const char *object = attribution_object(profiled_case, side, function);
         if (object != NULL && checkout != NULL && file_tree_relative(checkout, object) != NULL) {
             return g_strdup(function);
         }
@@ -203,15 +208,15 @@ static char *caller_in(const Subject *subject, int side, const char *checkout, c
     return g_strdup(nearest);
 }
 
-static char *find_caller(const Subject *subject, const FunctionChange *change) {
+static char *find_caller(const ProfiledCase *profiled_case, const FunctionChange *change) {
     g_autoptr(GHashTable) shares = weights_new();
     GHashTableIter each;
     for (int side = 0; side < SIDE_COUNT; side++) {
-        g_autofree char *checkout = realpath(subject->pairs.sides[side]->build->path, NULL);
-        g_hash_table_iter_init(&each, subject->finding->stacks[side]);
+        g_autofree char *checkout = realpath(profiled_case->pairs.sides[side]->build->path, NULL);
+        g_hash_table_iter_init(&each, profiled_case->finding->stacks[side]);
         for (gpointer stack, weight; g_hash_table_iter_next(&each, &stack, &weight);) {
             g_autofree char *caller = strcmp(stack_leaf(stack), change->function) == 0
-                                          ? caller_in(subject, side, checkout, stack)
+                                          ? caller_in(profiled_case, side, checkout, stack)
                                           : NULL;
             if (caller != NULL) {
                 double share = *(double *)weight / function_change_s(change);
@@ -229,16 +234,16 @@ static char *find_caller(const Subject *subject, const FunctionChange *change) {
     return g_strdup(caller);
 }
 
-void attribution_finish(const Subject *subject) {
-    spread_over_stacks(subject, BASE);
-    spread_over_stacks(subject, HEAD);
-    for (guint i = 0; i < subject->finding->functions->len; i++) {
-        FunctionChange *change = subject->finding->functions->pdata[i];
-        const char *object = attribution_object(subject, HEAD, change->function);
-        object = object ? object : attribution_object(subject, BASE, change->function);
+void attribution_finish(const ProfiledCase *profiled_case) {
+    spread_over_stacks(profiled_case, BASE);
+    spread_over_stacks(profiled_case, HEAD);
+    for (guint i = 0; i < profiled_case->finding->functions->len; i++) {
+        FunctionChange *change = profiled_case->finding->functions->pdata[i];
+        const char *object = attribution_object(profiled_case, HEAD, change->function);
+        object = object ? object : attribution_object(profiled_case, BASE, change->function);
         change->object = object ? g_path_get_basename(object) : NULL;
         if (change->beyond_noise && i < MOST_CALLERS_SOUGHT) {
-            change->caller = find_caller(subject, change);
+            change->caller = find_caller(profiled_case, change);
         }
     }
 }

@@ -90,8 +90,8 @@ static bool count_side(Target *target, const char *perf, Tally *tally, GError **
            (!target_ok(target) || count_run(target, perf, spec, tally, error));
 }
 
-bool facts_count_events(const Subject *subject, GError **error) {
-    Target *const *sides = subject->pairs.sides;
+bool facts_count_events(const ProfiledCase *profiled_case, GError **error) {
+    Target *const *sides = profiled_case->pairs.sides;
     g_autofree char *perf = g_find_program_in_path(perf_profiler.program);
     bool available = false;
     if (perf != NULL && !has_counters(sides[HEAD], perf, &available, error)) {
@@ -116,7 +116,7 @@ bool facts_count_events(const Subject *subject, GError **error) {
         }
         // Some hypervisors offer a counter that never counts.
         facts_add_number(
-            subject->finding, EVENTS[i].name, EVENTS[i].label, "",
+            profiled_case->finding, EVENTS[i].name, EVENTS[i].label, "",
             sum > 0 ? trimmed_shift(counts[i][BASE], counts[i][HEAD], COUNTED_PAIRS, EXPLAIN_ALPHA)
                     : (TrimmedShift){NAN, NAN, NAN});
     }

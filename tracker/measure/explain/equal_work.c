@@ -20,19 +20,19 @@ static void add_case(GHashTable *families, const char *function, double ratio) {
 }
 
 // Each profiled pair takes the ratios of another plain pair, so that their noise shows.
-static GHashTable *find_families(const Subject *subject) {
+static GHashTable *find_families(const ProfiledCase *profiled_case) {
     GHashTable *families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    const GPtrArray *measurements = subject->pairs.sides[HEAD]->run->measurements;
+    const GPtrArray *measurements = profiled_case->pairs.sides[HEAD]->run->measurements;
     for (guint i = 0; i < measurements->len; i++) {
         const char *metric = ((const Measurement *)measurements->pdata[i])->series.metric;
-        const GArray *base = target_samples(subject->pairs.sides[BASE], metric);
-        const GArray *head = target_samples(subject->pairs.sides[HEAD], metric);
+        const GArray *base = target_samples(profiled_case->pairs.sides[BASE], metric);
+        const GArray *head = target_samples(profiled_case->pairs.sides[HEAD], metric);
         bool is_time =
             g_str_has_suffix(metric, "/cpu_time") || g_str_has_suffix(metric, "/time/op");
         if (!is_time || base == NULL || head == NULL || MIN(base->len, head->len) == 0) {
             continue;
         }
-        guint pair = subject->profiles[HEAD]->len % MIN(base->len, head->len);
+        guint pair = profiled_case->profiles[HEAD]->len % MIN(base->len, head->len);
         double base_s = g_array_index(base, double, pair);
         double head_s = g_array_index(head, double, pair);
         if (base_s > 0 && head_s > 0) {
@@ -57,19 +57,19 @@ static Family *family_of(GHashTable *families, const char *stack) {
     return family;
 }
 
-static GHashTable *latest_stacks(const Subject *subject, int side) {
-    const GPtrArray *profiles = subject->profiles[side];
+static GHashTable *latest_stacks(const ProfiledCase *profiled_case, int side) {
+    const GPtrArray *profiles = profiled_case->profiles[side];
     return ((const Profile *)profiles->pdata[profiles->len - 1])->stacks;
 }
 
-void equal_work_scale(const Subject *subject) {
-    if (subject->pairs.sides[HEAD]->item->format == NULL) {
+void equal_work_scale(const ProfiledCase *profiled_case) {
+    if (profiled_case->pairs.sides[HEAD]->item->format == NULL) {
         return;
     }
-    g_autoptr(GHashTable) families = find_families(subject);
+    g_autoptr(GHashTable) families = find_families(profiled_case);
     GHashTableIter each;
     for (int side = 0; side < SIDE_COUNT; side++) {
-        g_hash_table_iter_init(&each, latest_stacks(subject, side));
+        g_hash_table_iter_init(&each, latest_stacks(profiled_case, side));
         for (gpointer stack, weight; g_hash_table_iter_next(&each, &stack, &weight);) {
             Family *family = family_of(families, stack);
             if (family != NULL) {
@@ -77,14 +77,14 @@ void equal_work_scale(const Subject *subject) {
             }
         }
     }
-    g_hash_table_iter_init(&each, latest_stacks(subject, HEAD));
+    g_hash_table_iter_init(&each, latest_stacks(profiled_case, HEAD));
     for (gpointer stack, weight; g_hash_table_iter_next(&each, &stack, &weight);) {
         const Family *family = family_of(families, stack);
         if (family != NULL && family->sampled[BASE] > 0 && family->sampled[HEAD] > 0) {
             // The cases of a family have about equal shares of the base's time.
             *(double *)weight *= family->ratio_sum / family->case_count * family->sampled[BASE] /
                                  family->sampled[HEAD];
-            subject->finding->equal_work = true;
+            profiled_case->finding->equal_work = true;
         }
     }
 }

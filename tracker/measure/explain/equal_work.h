@@ -5,8 +5,8 @@
 // therefore scaled to what the base's iterations would take, by the times that the cases report.
 #pragma once
 
-#include "tracker/measure/explain/subject.h"
+#include "tracker/measure/explain/profiled_case.h"
 
 // Scales the head's latest profile, and sets the finding's `equal_work`.
 // Without `format` it does nothing.
-void equal_work_scale(const Subject *subject);
+void equal_work_scale(const ProfiledCase *profiled_case);

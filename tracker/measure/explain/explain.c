@@ -26,27 +26,27 @@ typedef struct {
     const ExplainRequest *request;
     ProfilerState state;
     Launcher *second_launcher;
-    GPtrArray *subjects;
+    GPtrArray *profiled_cases;
     Explanation *explanation;
-} Inquiry;
+} ExplainRun;
 
-static void inquiry_clear(Inquiry *inquiry) {
-    g_ptr_array_unref(inquiry->subjects);
-    g_clear_pointer(&inquiry->explanation, explanation_free);
-    g_clear_pointer(&inquiry->second_launcher, launcher_free);
-    profiler_state_clear(&inquiry->state);
+static void inquiry_clear(ExplainRun *explain_run) {
+    g_ptr_array_unref(explain_run->profiled_cases);
+    g_clear_pointer(&explain_run->explanation, explanation_free);
+    g_clear_pointer(&explain_run->second_launcher, launcher_free);
+    profiler_state_clear(&explain_run->state);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExplainRun, inquiry_clear)
 
-static bool choose_profiler(Inquiry *inquiry, GError **error) {
-    Explanation *explanation = inquiry->explanation;
+static bool choose_profiler(ExplainRun *explain_run, GError **error) {
+    Explanation *explanation = explain_run->explanation;
     g_autofree char *passed_over = NULL;
-    if (!profiler_choose(inquiry->request->profiler, inquiry->session->launcher, &inquiry->state,
-                         &passed_over, error)) {
+    if (!profiler_choose(explain_run->request->profiler, explain_run->session->launcher,
+                         &explain_run->state, &passed_over, error)) {
         return false;
     }
-    const Profiler *profiler = inquiry->state.profiler;
+    const Profiler *profiler = explain_run->state.profiler;
     explanation->profiler = profiler->name;
     explanation->profiler_title = profiler->title;
     if (passed_over != NULL) {
@@ -62,14 +62,15 @@ static bool choose_profiler(Inquiry *inquiry, GError **error) {
     return true;
 }
 
-static bool build_sides(Inquiry *inquiry, GError **error) {
-    const ExplainRequest *request = inquiry->request;
-    for (guint i = 0; i < request->lineup->matchups->len; i++) {
-        const Matchup *matchup = &g_array_index(request->lineup->matchups, Matchup, i);
+static bool build_sides(ExplainRun *explain_run, GError **error) {
+    const ExplainRequest *request = explain_run->request;
+    for (guint i = 0; i < request->comparison_plan->case_pairs->len; i++) {
+        const CasePair *case_pair =
+            &g_array_index(request->comparison_plan->case_pairs, CasePair, i);
         g_autoptr(Target) head =
-            reference_checked_target(inquiry->session, matchup->head, request->head, error);
+            reference_checked_target(explain_run->session, case_pair->head, request->head, error);
         bool needs_base = head != NULL && target_ok(head);
-        Target *base = needs_base ? reference_checked_target(inquiry->session, matchup->base,
+        Target *base = needs_base ? reference_checked_target(explain_run->session, case_pair->base,
                                                              request->base, error)
                                   : NULL;
         if (head == NULL || (needs_base && base == NULL)) {
@@ -78,122 +79,127 @@ static bool build_sides(Inquiry *inquiry, GError **error) {
         if (base != NULL) {
             base->may_lack_metrics = true;
         }
-        Finding *finding = finding_new(head);
-        g_ptr_array_add(inquiry->explanation->findings, finding);
-        g_ptr_array_add(inquiry->subjects, subject_new(base, g_steal_pointer(&head), finding));
+        CaseExplanation *finding = case_explanation_new(head);
+        g_ptr_array_add(explain_run->explanation->findings, finding);
+        g_ptr_array_add(explain_run->profiled_cases,
+                        profiled_case_new(base, g_steal_pointer(&head), finding));
     }
     return true;
 }
 
-static double budget_s(const Inquiry *inquiry, const Subject *subject) {
-    double given_s = inquiry->request->budget_s;
-    return given_s > 0 ? given_s : budget_default_left_s(subject->pairs.solo_pair_s, 0, 0);
+static double budget_s(const ExplainRun *explain_run, const ProfiledCase *profiled_case) {
+    double given_s = explain_run->request->budget_s;
+    return given_s > 0 ? given_s : budget_default_left_s(profiled_case->pairs.solo_pair_s, 0, 0);
 }
 
 // Whether another pair is due. `left_s` is what the budget leaves, `until_s` when time is up.
-static bool wants_pair(const Inquiry *inquiry, int pairs, bool clear, double left_s,
+static bool wants_pair(const ExplainRun *explain_run, int pairs, bool clear, double left_s,
                        double until_s) {
-    int fewest = inquiry->request->budget_s > 0 ? FEWEST_PAIRS : USUAL_PAIRS;
+    int fewest = explain_run->request->budget_s > 0 ? FEWEST_PAIRS : USUAL_PAIRS;
     if (pairs > 0 && session_now_s() > until_s) {
         return false;
     }
     return pairs < fewest || (left_s > 0 && pairs < MOST_PAIRS && (pairs < USUAL_PAIRS || !clear));
 }
 
-static bool time_subject(const Inquiry *inquiry, Subject *subject, double until_s, GError **error) {
-    const Finding *finding = subject->finding;
-    for (int warmups = subject->pairs.sides[HEAD]->item->warmup; pairs_both_ok(&subject->pairs);
-         warmups--) {
+static bool time_profiled_case(const ExplainRun *explain_run, ProfiledCase *profiled_case,
+                               double until_s, GError **error) {
+    const CaseExplanation *finding = profiled_case->finding;
+    for (int warmups = profiled_case->pairs.sides[HEAD]->item->warmup;
+         pairs_both_ok(&profiled_case->pairs); warmups--) {
         const TrimmedShift *elapsed = &finding->elapsed;
         bool clear = elapsed->margin < fmax(CLEAR_MARGIN * fabs(elapsed->head - elapsed->base),
                                             FINE_MARGIN * elapsed->base);
-        double left_s = TIMING_SHARE * budget_s(inquiry, subject) - subject->spent_s;
-        if (!wants_pair(inquiry, finding->timed_pairs, clear, left_s, until_s)) {
+        double left_s =
+            TIMING_SHARE * budget_s(explain_run, profiled_case) - profiled_case->spent_s;
+        if (!wants_pair(explain_run, finding->timed_pairs, clear, left_s, until_s)) {
             break;
         }
-        session_set_activity(inquiry->session, "timing %s", finding->name);
-        if (!subject_time_pair(subject, warmups <= 0, error)) {
+        session_set_activity(explain_run->session, "timing %s", finding->name);
+        if (!profiled_case_time_pair(profiled_case, warmups <= 0, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool is_sound(const Subject *subject) {
-    return pairs_both_ok(&subject->pairs) && subject->finding->failure == NULL;
+static bool is_sound(const ProfiledCase *profiled_case) {
+    return pairs_both_ok(&profiled_case->pairs) && profiled_case->finding->failure == NULL;
 }
 
-static bool profile_subject(const Inquiry *inquiry, Subject *subject, double until_s,
-                            GError **error) {
-    Finding *finding = subject->finding;
-    const Profiler *profiler = inquiry->state.profiler;
-    finding->overlapped = !profiler->simulates && subject_may_overlap(subject);
-    session_set_activity(inquiry->session, "profiling %s with %s", finding->name, profiler->title);
-    for (bool wanted = true; wanted && is_sound(subject);) {
-        if (!subject_profile_pair(subject, &inquiry->state, inquiry->second_launcher, error)) {
+static bool profile_profiled_case(const ExplainRun *explain_run, ProfiledCase *profiled_case,
+                                  double until_s, GError **error) {
+    CaseExplanation *finding = profiled_case->finding;
+    const Profiler *profiler = explain_run->state.profiler;
+    finding->overlapped = !profiler->simulates && profiled_case_may_overlap(profiled_case);
+    session_set_activity(explain_run->session, "profiling %s with %s", finding->name,
+                         profiler->title);
+    for (bool wanted = true; wanted && is_sound(profiled_case);) {
+        if (!profiled_case_profile_pair(profiled_case, &explain_run->state,
+                                        explain_run->second_launcher, error)) {
             return false;
         }
         if (finding->profiled_pairs > 0) {
-            attribution_update(subject, profiler);
-            double left_s = budget_s(inquiry, subject) - subject->spent_s;
+            attribution_update(profiled_case, profiler);
+            double left_s = budget_s(explain_run, profiled_case) - profiled_case->spent_s;
             wanted =
-                !profiler->simulates && wants_pair(inquiry, finding->profiled_pairs,
+                !profiler->simulates && wants_pair(explain_run, finding->profiled_pairs,
                                                    attribution_is_clear(finding), left_s, until_s);
         }
     }
     return true;
 }
 
-static bool study_subject(const Inquiry *inquiry, Subject *subject, double until_s,
-                          GError **error) {
-    const ProfilerState *state = &inquiry->state;
-    bool profiled = profile_subject(inquiry, subject, until_s, error);
-    if (subject->finding->profiled_pairs == 0) {
+static bool study_profiled_case(const ExplainRun *explain_run, ProfiledCase *profiled_case,
+                                double until_s, GError **error) {
+    const ProfilerState *state = &explain_run->state;
+    bool profiled = profile_profiled_case(explain_run, profiled_case, until_s, error);
+    if (profiled_case->finding->profiled_pairs == 0) {
         return profiled;
     }
-    attribution_finish(subject);
-    facts_gather(subject, state->profiler);
-    facts_interpret(subject, state->profiler);
-    return profiled && (!is_sound(subject) || facts_count_events(subject, error));
+    attribution_finish(profiled_case);
+    facts_gather(profiled_case, state->profiler);
+    facts_interpret(profiled_case, state->profiler);
+    return profiled && (!is_sound(profiled_case) || facts_count_events(profiled_case, error));
 }
 
-static int rank_of(const Finding *finding) {
+static int rank_of(const CaseExplanation *finding) {
     return finding->profiled_pairs > 0 ? 3 : finding_moved(finding) ? 2 : finding->timed_pairs > 0;
 }
 
 static int findings_order(gconstpointer left, gconstpointer right) {
-    const Finding *one = *(const Finding *const *)left;
-    const Finding *other = *(const Finding *const *)right;
+    const CaseExplanation *one = *(const CaseExplanation *const *)left;
+    const CaseExplanation *other = *(const CaseExplanation *const *)right;
     double gap = fabs(finding_change(other)) - fabs(finding_change(one));
     return rank_of(one) != rank_of(other) ? rank_of(other) - rank_of(one) : (gap > 0) - (gap < 0);
 }
 
-static int subjects_order(gconstpointer left, gconstpointer right) {
-    return findings_order(&(*(const Subject *const *)left)->finding,
-                          &(*(const Subject *const *)right)->finding);
+static int profiled_cases_order(gconstpointer left, gconstpointer right) {
+    return findings_order(&(*(const ProfiledCase *const *)left)->finding,
+                          &(*(const ProfiledCase *const *)right)->finding);
 }
 
 // Those that moved most; else the one that came nearest. Each benchmark that was named gets one.
 // It is asked again after each, so that one which fails under the profiler gives way to the next.
-static GPtrArray *choose_pending(const Inquiry *inquiry) {
+static GPtrArray *choose_pending(const ExplainRun *explain_run) {
     GPtrArray *pending = g_ptr_array_new();
     g_autoptr(GHashTable) benchmarks = g_hash_table_new(g_str_hash, g_str_equal);
-    bool named = inquiry->session->setup.overrides.benchmarks != NULL;
-    g_ptr_array_sort(inquiry->subjects, subjects_order);
-    for (guint i = 0, chosen = 0; i < inquiry->subjects->len; i++) {
-        Subject *subject = inquiry->subjects->pdata[i];
-        if (!is_sound(subject)) {
+    bool named = explain_run->session->setup.overrides.benchmarks != NULL;
+    g_ptr_array_sort(explain_run->profiled_cases, profiled_cases_order);
+    for (guint i = 0, chosen = 0; i < explain_run->profiled_cases->len; i++) {
+        ProfiledCase *profiled_case = explain_run->profiled_cases->pdata[i];
+        if (!is_sound(profiled_case)) {
             continue;
         }
-        bool is_first = g_hash_table_add(benchmarks, subject->finding->series.benchmark);
+        bool is_first = g_hash_table_add(benchmarks, profiled_case->finding->series.benchmark);
         // The elapsed time of a harness does not show whether its cases moved.
-        bool may_have_moved =
-            finding_moved(subject->finding) || subject->pairs.sides[HEAD]->item->format != NULL;
-        bool wanted = inquiry->request->all || chosen == 0 || (named && is_first) ||
+        bool may_have_moved = finding_moved(profiled_case->finding) ||
+                              profiled_case->pairs.sides[HEAD]->item->format != NULL;
+        bool wanted = explain_run->request->all || chosen == 0 || (named && is_first) ||
                       (may_have_moved && chosen < MOST_CASES_PROFILED);
         chosen += wanted;
-        if (wanted && subject->finding->profiled_pairs == 0) {
-            g_ptr_array_add(pending, subject);
+        if (wanted && profiled_case->finding->profiled_pairs == 0) {
+            g_ptr_array_add(pending, profiled_case);
         }
     }
     return pending;
@@ -204,30 +210,31 @@ static double step_end_s(double share, guint count) {
     return session_now_s() + share * interrupt_seconds_left() / count;
 }
 
-static bool measure(Inquiry *inquiry, GError **error) {
-    GPtrArray *subjects = inquiry->subjects;
-    session_expect_steps(inquiry->session, (int)subjects->len);
-    for (guint i = 0; i < subjects->len; i++) {
-        if (!time_subject(inquiry, subjects->pdata[i], step_end_s(TIMING_SHARE, subjects->len - i),
-                          error)) {
+static bool measure(ExplainRun *explain_run, GError **error) {
+    GPtrArray *profiled_cases = explain_run->profiled_cases;
+    session_expect_steps(explain_run->session, (int)profiled_cases->len);
+    for (guint i = 0; i < profiled_cases->len; i++) {
+        if (!time_profiled_case(explain_run, profiled_cases->pdata[i],
+                                step_end_s(TIMING_SHARE, profiled_cases->len - i), error)) {
             return false;
         }
-        session_finish_step(inquiry->session);
+        session_finish_step(explain_run->session);
     }
     g_autoptr(GError) stop = NULL;
     bool any_profiled = false;
     while (stop == NULL) {
-        g_autoptr(GPtrArray) pending = choose_pending(inquiry);
+        g_autoptr(GPtrArray) pending = choose_pending(explain_run);
         if (pending->len == 0) {
             break;
         }
-        Subject *subject = pending->pdata[0];
-        session_expect_steps(inquiry->session, (int)pending->len);
-        study_subject(inquiry, subject, step_end_s(MEASURING_SHARE, pending->len), &stop);
-        any_profiled |= subject->finding->profiled_pairs > 0;
+        ProfiledCase *profiled_case = pending->pdata[0];
+        session_expect_steps(explain_run->session, (int)pending->len);
+        study_profiled_case(explain_run, profiled_case, step_end_s(MEASURING_SHARE, pending->len),
+                            &stop);
+        any_profiled |= profiled_case->finding->profiled_pairs > 0;
     }
     if (any_profiled && g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
-        session_warn(inquiry->session, "--max-time ran out, so the profiles so far are used");
+        session_warn(explain_run->session, "--max-time ran out, so the profiles so far are used");
     } else if (stop != NULL) {
         g_propagate_error(error, g_steal_pointer(&stop));
         return false;
@@ -236,50 +243,50 @@ static bool measure(Inquiry *inquiry, GError **error) {
 }
 
 // As elsewhere, only the head's failures count, unless the others leave nothing to show.
-static void settle_failures(const Inquiry *inquiry) {
+static void settle_failures(const ExplainRun *explain_run) {
     ExitCode code = EXIT_PASS;
     bool any_profiled = false;
-    for (guint i = 0; i < inquiry->subjects->len; i++) {
-        const Subject *subject = inquiry->subjects->pdata[i];
-        const Target *head = subject->pairs.sides[HEAD];
-        Finding *finding = subject->finding;
+    for (guint i = 0; i < explain_run->profiled_cases->len; i++) {
+        const ProfiledCase *profiled_case = explain_run->profiled_cases->pdata[i];
+        const Target *head = profiled_case->pairs.sides[HEAD];
+        CaseExplanation *finding = profiled_case->finding;
         if (!target_ok(head)) {
             bool wrong = run_status(head->run) == STATUS_WRONG;
             code = exit_code_worst(code, wrong ? EXIT_WRONG_RESULT : EXIT_NOT_MEASURED);
         }
-        if (!pairs_both_ok(&subject->pairs) && finding->failure == NULL) {
-            const Target *failed = target_ok(head) ? subject->pairs.sides[BASE] : head;
+        if (!pairs_both_ok(&profiled_case->pairs) && finding->failure == NULL) {
+            const Target *failed = target_ok(head) ? profiled_case->pairs.sides[BASE] : head;
             finding->failure =
                 g_strdup_printf("the %s could not be measured: %s",
                                 failed == head ? "head" : "base", failed->run->failure);
         }
         any_profiled |= finding->profiled_pairs > 0;
     }
-    inquiry->explanation->code =
+    explain_run->explanation->code =
         exit_code_worst(code, any_profiled ? EXIT_PASS : EXIT_NOT_MEASURED);
 }
 
 Explanation *explain_run(Session *session, const ExplainRequest *request, GError **error) {
     const Source *head = request->head;
-    g_auto(Inquiry) inquiry = {
+    g_auto(ExplainRun) explain_run = {
         .session = session,
         .request = request,
         .second_launcher = launcher_new(error),
-        .subjects = g_ptr_array_new_with_free_func((GDestroyNotify)subject_free),
+        .profiled_cases = g_ptr_array_new_with_free_func((GDestroyNotify)profiled_case_free),
         .explanation = explanation_new(head->commit, head->dirty && head->built_commit == NULL,
                                        request->base != head ? request->base->commit : NULL),
     };
-    if (inquiry.second_launcher == NULL || !choose_profiler(&inquiry, error) ||
-        !build_sides(&inquiry, error) || !measure(&inquiry, error)) {
+    if (explain_run.second_launcher == NULL || !choose_profiler(&explain_run, error) ||
+        !build_sides(&explain_run, error) || !measure(&explain_run, error)) {
         return NULL;
     }
-    settle_failures(&inquiry);
-    g_ptr_array_sort(inquiry.explanation->findings, findings_order);
+    settle_failures(&explain_run);
+    g_ptr_array_sort(explain_run.explanation->findings, findings_order);
     if (request->base == head) {
-        const Matchup *first = &g_array_index(request->lineup->matchups, Matchup, 0);
-        g_ptr_array_insert(inquiry.explanation->notes, 0,
+        const CasePair *first = &g_array_index(request->comparison_plan->case_pairs, CasePair, 0);
+        g_ptr_array_insert(explain_run.explanation->notes, 0,
                            g_strdup_printf("the base is variant %s, and the head is variant %s",
                                            first->base->variant, first->head->variant));
     }
-    return g_steal_pointer(&inquiry.explanation);
+    return g_steal_pointer(&explain_run.explanation);
 }

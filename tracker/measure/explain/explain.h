@@ -3,13 +3,13 @@
 #pragma once
 
 #include "runners/profiler.h"
-#include "tracker/measure/compare/matchup.h"
+#include "tracker/measure/compare/comparison_plan.h"
 #include "tracker/measure/explain/explanation.h"
 
 typedef struct {
     const Source *base; // for two variants, the same as `head`
     const Source *head;
-    const Lineup *lineup;
+    const ComparisonPlan *comparison_plan;
     const Profiler *profiler; // NULL: the best that works
     double budget_s;          // for each case; 0: the default
     bool all;                 // profile every case, whether it moved or not

@@ -15,9 +15,9 @@ static void fact_clear(gpointer data) {
     g_free(fact->texts[HEAD]);
 }
 
-Finding *finding_new(const Target *head) {
-    Finding *finding = g_new(Finding, 1);
-    *finding = (Finding){
+CaseExplanation *case_explanation_new(const Target *head) {
+    CaseExplanation *finding = g_new(CaseExplanation, 1);
+    *finding = (CaseExplanation){
         .name = g_strdup(head->name),
         .elapsed = {NAN, NAN, NAN},
         .functions = function_changes_new(),
@@ -31,7 +31,7 @@ Finding *finding_new(const Target *head) {
     return finding;
 }
 
-void finding_free(Finding *finding) {
+void case_explanation_free(CaseExplanation *finding) {
     g_free(finding->name);
     series_clear(&finding->series);
     g_free(finding->failure);
@@ -43,19 +43,19 @@ void finding_free(Finding *finding) {
     g_free(finding);
 }
 
-void finding_note(Finding *finding, const char *format, ...) {
+void finding_note(CaseExplanation *finding, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_ptr_array_add(finding->notes, g_strdup_vprintf(format, arguments));
     va_end(arguments);
 }
 
-double finding_change(const Finding *finding) {
+double finding_change(const CaseExplanation *finding) {
     return finding->timed_pairs > 0 ? relative_change(finding->elapsed.base, finding->elapsed.head)
                                     : NAN;
 }
 
-bool finding_moved(const Finding *finding) {
+bool finding_moved(const CaseExplanation *finding) {
     const TrimmedShift *elapsed = &finding->elapsed;
     double gap_s = fabs(elapsed->head - elapsed->base);
     return gap_s > elapsed->margin && gap_s > SMALLEST_MOVE * elapsed->base;
@@ -67,7 +67,7 @@ Explanation *explanation_new(const Commit *head, bool head_dirty, const Commit *
         .base = base ? commit_copy(base) : NULL,
         .head = commit_copy(head),
         .head_dirty = head_dirty,
-        .findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free),
+        .findings = g_ptr_array_new_with_free_func((GDestroyNotify)case_explanation_free),
         .notes = g_ptr_array_new_with_free_func(g_free),
     };
     return explanation;

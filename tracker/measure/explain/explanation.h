@@ -34,7 +34,7 @@ typedef struct {
     GHashTable *stacks[SIDE_COUNT]; // weights in seconds, which add up to those of the functions
     GArray *facts;
     GPtrArray *notes;
-} Finding;
+} CaseExplanation;
 
 typedef struct {
     Commit *base; // NULL between two variants
@@ -47,13 +47,13 @@ typedef struct {
     ExitCode code;
 } Explanation;
 
-Finding *finding_new(const Target *head);
-void finding_free(Finding *finding);
-void finding_note(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+CaseExplanation *case_explanation_new(const Target *head);
+void case_explanation_free(CaseExplanation *finding);
+void finding_note(CaseExplanation *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // Of the elapsed time, as head/base - 1.
-double finding_change(const Finding *finding);
+double finding_change(const CaseExplanation *finding);
 // The elapsed times differ beyond their noise.
-bool finding_moved(const Finding *finding);
+bool finding_moved(const CaseExplanation *finding);
 
 // Copies the commits; `base` may be NULL.
 Explanation *explanation_new(const Commit *head, bool head_dirty, const Commit *base);

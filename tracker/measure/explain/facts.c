@@ -9,8 +9,8 @@
 // Less than this share is no difference, however steady it is.
 #define SMALLEST_DIFFERENCE 0.01
 
-void facts_add_number(Finding *finding, const char *name, const char *label, const char *unit,
-                      TrimmedShift shift) {
+void facts_add_number(CaseExplanation *finding, const char *name, const char *label,
+                      const char *unit, TrimmedShift shift) {
     double gap = fabs(shift.head - shift.base);
     Fact fact = {name,
                  label,
@@ -21,7 +21,8 @@ void facts_add_number(Finding *finding, const char *name, const char *label, con
     g_array_append_val(finding->facts, fact);
 }
 
-static void add_text(Finding *finding, const char *name, const char *base, const char *head) {
+static void add_text(CaseExplanation *finding, const char *name, const char *base,
+                     const char *head) {
     base = base ? base : "";
     head = head ? head : "";
     Fact fact = {name, name, .texts = {g_strdup(base), g_strdup(head)},
@@ -59,18 +60,18 @@ static void add_if_built(GHashTable *files, const char *checkout, const char *pa
 }
 
 // The checkout's programs and libraries that a side ran, even behind a script, from its top.
-static void find_binaries(const Subject *subject, int side, GHashTable *files) {
-    const Target *target = subject->pairs.sides[side];
+static void find_binaries(const ProfiledCase *profiled_case, int side, GHashTable *files) {
+    const Target *target = profiled_case->pairs.sides[side];
     g_autofree char *checkout = realpath(target->build->path, NULL);
     for (char **word = target->argv; *word != NULL; word++) {
         g_autofree char *path = g_canonicalize_filename(*word, target->build->directory);
         add_if_built(files, checkout, path);
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < subject->profiles[side]->len; i++) {
+    for (guint i = 0; i < profiled_case->profiles[side]->len; i++) {
         GHashTableIter each;
         g_hash_table_iter_init(&each,
-                               ((const Profile *)subject->profiles[side]->pdata[i])->objects);
+                               ((const Profile *)profiled_case->profiles[side]->pdata[i])->objects);
         for (gpointer object; g_hash_table_iter_next(&each, NULL, &object);) {
             if (g_hash_table_add(seen, object)) {
                 add_if_built(files, checkout, object);
@@ -106,20 +107,21 @@ static bool same_code(Target *const *sides, GHashTable *files) {
 }
 
 // A library that only one side's samples happened to hit counts for both.
-static void add_binaries(const Subject *subject) {
-    Target *const *sides = subject->pairs.sides;
+static void add_binaries(const ProfiledCase *profiled_case) {
+    Target *const *sides = profiled_case->pairs.sides;
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    find_binaries(subject, BASE, files);
-    find_binaries(subject, HEAD, files);
-    facts_add_number(subject->finding, "binary_size", "binary size", "B",
+    find_binaries(profiled_case, BASE, files);
+    find_binaries(profiled_case, HEAD, files);
+    facts_add_number(profiled_case->finding, "binary_size", "binary size", "B",
                      (TrimmedShift){size_of(sides[BASE], files), size_of(sides[HEAD], files), 0});
     if (same_code(sides, files)) {
-        finding_note(subject->finding, "both sides run the same machine code, so any real "
-                                       "difference comes from data, scripts or the environment");
+        finding_note(profiled_case->finding,
+                     "both sides run the same machine code, so any real "
+                     "difference comes from data, scripts or the environment");
     }
 }
 
-void facts_gather(const Subject *subject, const Profiler *profiler) {
+void facts_gather(const ProfiledCase *profiled_case, const Profiler *profiler) {
     static const struct {
         const char *name;
         const char *label;
@@ -135,21 +137,21 @@ void facts_gather(const Subject *subject, const Profiler *profiler) {
         {"context_switches", "context switches", "", read_switches},
         {"voluntary_switches", "  to wait", "", read_waits},
     };
-    Finding *finding = subject->finding;
-    const Target *base = subject->pairs.sides[BASE];
-    const Target *head = subject->pairs.sides[HEAD];
+    CaseExplanation *finding = profiled_case->finding;
+    const Target *base = profiled_case->pairs.sides[BASE];
+    const Target *head = profiled_case->pairs.sides[HEAD];
     add_text(finding, "flags", base->run->flags, head->run->flags);
     add_text(finding, "compiler", base->run->compiler, head->run->compiler);
     add_text(finding, "setup", base->item->setup, head->item->setup);
     add_text(finding, "command", base->item->run, head->item->run);
     for (size_t i = 0; i < G_N_ELEMENTS(usage); i++) {
         facts_add_number(finding, usage[i].name, usage[i].label, usage[i].unit,
-                         subject_shift(subject, usage[i].read));
+                         profiled_case_shift(profiled_case, usage[i].read));
     }
-    add_binaries(subject);
+    add_binaries(profiled_case);
     if (profiler->simulates) {
-        const Profile *before = subject->profiles[BASE]->pdata[0];
-        const Profile *after = subject->profiles[HEAD]->pdata[0];
+        const Profile *before = profiled_case->profiles[BASE]->pdata[0];
+        const Profile *after = profiled_case->profiles[HEAD]->pdata[0];
         facts_add_number(finding, "simulated_instructions", "instructions (simulated)", "",
                          (TrimmedShift){before->instructions, after->instructions, 0});
         facts_add_number(finding, "simulated_cache_misses", "cache misses (simulated)", "",

@@ -1,15 +1,15 @@
-// What else differs between a subject's sides, and what its list of functions leaves unsaid.
+// What else differs between a profiled case's sides, and what its list of functions leaves unsaid.
 #pragma once
 
-#include "tracker/measure/explain/subject.h"
+#include "tracker/measure/explain/profiled_case.h"
 
 // Adds to the finding how the sides were built and what their runs used.
-void facts_gather(const Subject *subject, const Profiler *profiler);
-void facts_add_number(Finding *finding, const char *name, const char *label, const char *unit,
-                      TrimmedShift shift);
+void facts_gather(const ProfiledCase *profiled_case, const Profiler *profiler);
+void facts_add_number(CaseExplanation *finding, const char *name, const char *label,
+                      const char *unit, TrimmedShift shift);
 
 // Adds the hardware counters, from runs under `perf stat`; NAN for those that cannot be had.
-bool facts_count_events(const Subject *subject, GError **error);
+bool facts_count_events(const ProfiledCase *profiled_case, GError **error);
 
 // Adds the notes, once the attribution is finished.
-void facts_interpret(const Subject *subject, const Profiler *profiler);
+void facts_interpret(const ProfiledCase *profiled_case, const Profiler *profiler);

@@ -15,10 +15,10 @@
 // Of the change in elapsed time. Functions that account for less have not explained it.
 #define EXPLAINED_SHARE 0.3
 
-static bool is_in_checkout(const Subject *subject, const char *function) {
+static bool is_in_checkout(const ProfiledCase *profiled_case, const char *function) {
     for (int side = 0; side < SIDE_COUNT; side++) {
-        const char *object = attribution_object(subject, side, function);
-        g_autofree char *checkout = realpath(subject->pairs.sides[side]->build->path, NULL);
+        const char *object = attribution_object(profiled_case, side, function);
+        g_autofree char *checkout = realpath(profiled_case->pairs.sides[side]->build->path, NULL);
         if (object != NULL && checkout != NULL && file_tree_relative(checkout, object) != NULL) {
             return true;
         }
@@ -26,8 +26,8 @@ static bool is_in_checkout(const Subject *subject, const char *function) {
     return false;
 }
 
-static void note_placeholder(const Subject *subject, const FunctionChange *change) {
-    Finding *finding = subject->finding;
+static void note_placeholder(const ProfiledCase *profiled_case, const FunctionChange *change) {
+    CaseExplanation *finding = profiled_case->finding;
     const char *name = change->function;
     if (strcmp(name, WAITING_FUNCTION) == 0) {
         finding_note(finding,
@@ -37,7 +37,7 @@ static void note_placeholder(const Subject *subject, const FunctionChange *chang
     } else if (strcmp(name, KERNEL_FUNCTION) == 0) {
         finding_note(finding, "%s is system calls and page faults%s", name,
                      change->caller ? "" : "; `strace -f -c` counts the calls");
-    } else if (is_in_checkout(subject, name)) {
+    } else if (is_in_checkout(profiled_case, name)) {
         finding_note(finding,
                      "%s is code without symbols; build %s without -s and do not strip it, to see "
                      "its functions",
@@ -55,14 +55,14 @@ static void note_placeholder(const Subject *subject, const FunctionChange *chang
     }
 }
 
-static void note_losses(const Subject *subject) {
+static void note_losses(const ProfiledCase *profiled_case) {
     double lost = 0;
-    guint count = subject->profiles[HEAD]->len;
+    guint count = profiled_case->profiles[HEAD]->len;
     for (guint i = 0; i < SIDE_COUNT * count; i++) {
-        lost += ((const Profile *)subject->profiles[i / count]->pdata[i % count])->lost_share;
+        lost += ((const Profile *)profiled_case->profiles[i / count]->pdata[i % count])->lost_share;
     }
     if (lost > NOTABLE_LOSS * SIDE_COUNT * count) {
-        finding_note(subject->finding,
+        finding_note(profiled_case->finding,
                      "perf lost %.0f%% of its samples on this busy machine; the rest were scaled "
                      "up, so the times are rough",
                      100 * lost / (SIDE_COUNT * count));
@@ -73,20 +73,20 @@ static double read_queued(const LaunchResult *run) {
     return run->queued_s;
 }
 
-static void note_busy_machine(const Subject *subject) {
-    TrimmedShift queued = subject_shift(subject, read_queued);
-    const TrimmedShift *elapsed = &subject->finding->elapsed;
+static void note_busy_machine(const ProfiledCase *profiled_case) {
+    TrimmedShift queued = profiled_case_shift(profiled_case, read_queued);
+    const TrimmedShift *elapsed = &profiled_case->finding->elapsed;
     double share = (queued.base + queued.head) / (elapsed->base + elapsed->head);
     if (share > NOTABLE_QUEUEING) {
-        finding_note(subject->finding,
+        finding_note(profiled_case->finding,
                      BUSY_NOTE ": %.0f%% of the elapsed time went on waiting for a CPU",
                      100 * share);
     }
 }
 
-static void note_shortfall(const Subject *subject, const Profiler *profiler) {
-    Finding *finding = subject->finding;
-    TrimmedShift cpu = subject_shift(subject, run_cpu_s);
+static void note_shortfall(const ProfiledCase *profiled_case, const Profiler *profiler) {
+    CaseExplanation *finding = profiled_case->finding;
+    TrimmedShift cpu = profiled_case_shift(profiled_case, run_cpu_s);
     // A busy machine stretches the elapsed time, and threads multiply the CPU time.
     double moved_s =
         fmin(fabs(finding->elapsed.head - finding->elapsed.base), fabs(cpu.head - cpu.base));
@@ -106,30 +106,30 @@ static void note_shortfall(const Subject *subject, const Profiler *profiler) {
     }
 }
 
-void facts_interpret(const Subject *subject, const Profiler *profiler) {
-    Finding *finding = subject->finding;
+void facts_interpret(const ProfiledCase *profiled_case, const Profiler *profiler) {
+    CaseExplanation *finding = profiled_case->finding;
     FunctionChange *const *changes = (FunctionChange *const *)finding->functions->pdata;
     for (guint i = 0; i < finding->functions->len; i++) {
         bool large = fabs(function_change_s(changes[i])) >=
                      NOTABLE_SHARE * fabs(function_change_s(changes[0]));
         if (large && (i == 0 || changes[i]->beyond_noise) &&
             function_is_placeholder(changes[i]->function)) {
-            note_placeholder(subject, changes[i]);
+            note_placeholder(profiled_case, changes[i]);
         }
     }
     if (finding->equal_work) {
         finding_note(finding, "a harness runs for as long as it sees fit, so its elapsed time says "
                               "nothing; the head's functions are scaled to the base's iterations");
-    } else if (subject->pairs.sides[HEAD]->item->format != NULL) {
+    } else if (profiled_case->pairs.sides[HEAD]->item->format != NULL) {
         finding_note(finding,
                      "if this harness repeats its cases for a fixed time, a slower "
                      "function looks no slower here; give it a fixed number of iterations");
     } else {
-        note_shortfall(subject, profiler);
+        note_shortfall(profiled_case, profiler);
     }
-    note_losses(subject);
-    note_busy_machine(subject);
-    if (mpi_reach(subject->pairs.sides[HEAD]) > MPI_THIS_HOST) {
+    note_losses(profiled_case);
+    note_busy_machine(profiled_case);
+    if (mpi_reach(profiled_case->pairs.sides[HEAD]) > MPI_THIS_HOST) {
         finding_note(finding, "only processes that the command starts on this host are profiled; "
                               "ranks that a scheduler or ssh starts count as waiting");
     }

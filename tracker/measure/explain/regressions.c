@@ -26,25 +26,25 @@ static bool is_regression_of(const VerdictRow *row, const char *benchmark, const
 }
 
 // The summary's rows are sorted, the worst first.
-void regressions_narrow(const Summary *summary, Lineup *lineup) {
-    GArray *kept = g_array_new(FALSE, FALSE, sizeof(Matchup));
+void regressions_narrow(const Summary *summary, ComparisonPlan *comparison_plan) {
+    GArray *kept = g_array_new(FALSE, FALSE, sizeof(CasePair));
     for (guint i = 0; i < summary->rows->len && kept->len < MOST_CASES; i++) {
-        for (guint j = 0; j < lineup->matchups->len; j++) {
-            Matchup matchup = g_array_index(lineup->matchups, Matchup, j);
-            const Case *item = matchup.head;
+        for (guint j = 0; j < comparison_plan->case_pairs->len; j++) {
+            CasePair case_pair = g_array_index(comparison_plan->case_pairs, CasePair, j);
+            const Case *item = case_pair.head;
             if (is_regression_of(summary->rows->pdata[i], item->benchmark, item->variant,
                                  item->params)) {
-                g_array_append_val(kept, matchup);
-                g_array_remove_index(lineup->matchups, j);
+                g_array_append_val(kept, case_pair);
+                g_array_remove_index(comparison_plan->case_pairs, j);
                 break;
             }
         }
     }
-    g_array_unref(lineup->matchups);
-    lineup->matchups = kept;
+    g_array_unref(comparison_plan->case_pairs);
+    comparison_plan->case_pairs = kept;
 }
 
-static void annotate_row(VerdictRow *row, const Finding *finding) {
+static void annotate_row(VerdictRow *row, const CaseExplanation *finding) {
     g_ptr_array_unref(row->functions);
     row->functions = function_changes_beyond_noise(finding->functions, MOST_FUNCTIONS);
     if (finding->profiled_pairs == 0) {
@@ -74,7 +74,7 @@ static void add_notes(Summary *summary, const GPtrArray *notes) {
 
 void regressions_annotate(Summary *summary, const Explanation *explanation) {
     for (guint i = 0; i < explanation->findings->len; i++) {
-        const Finding *finding = explanation->findings->pdata[i];
+        const CaseExplanation *finding = explanation->findings->pdata[i];
         const Series *series = &finding->series;
         for (guint j = 0; j < summary->rows->len; j++) {
             if (is_regression_of(summary->rows->pdata[j], series->benchmark, series->variant,

@@ -17,40 +17,40 @@ typedef struct {
     ImportSink sink;    // first, so that `take` finds the rest
     GArray *pools;      // in order of appearance
     GHashTable *places; // a metric's place among them, from 1
-} Gathering;
+} ReadingSink;
 
 static void pool_clear(gpointer data) {
     reading_clear(&((Pool *)data)->reading);
     g_array_unref(((Pool *)data)->samples);
 }
 
-static Pool *find_pool(const Gathering *gathering, const Measurement *measurement) {
+static Pool *find_pool(const ReadingSink *readings_sink, const Measurement *measurement) {
     g_autofree char *metric = harness_metric(&measurement->series);
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(gathering->places, metric));
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(readings_sink->places, metric));
     if (place == 0) {
         Pool pool = {{.metric = g_steal_pointer(&metric),
                       .unit = g_intern_string(measurement->unit),
                       .better = measurement->better,
                       .gates = measurement->gates},
                      g_array_new(FALSE, FALSE, sizeof(double))};
-        place = g_array_append_val(gathering->pools, pool)->len;
-        g_hash_table_insert(gathering->places, pool.reading.metric, GUINT_TO_POINTER(place));
+        place = g_array_append_val(readings_sink->pools, pool)->len;
+        g_hash_table_insert(readings_sink->places, pool.reading.metric, GUINT_TO_POINTER(place));
     }
-    return &g_array_index(gathering->pools, Pool, place - 1);
+    return &g_array_index(readings_sink->pools, Pool, place - 1);
 }
 
 static bool take(ImportSink *sink, Run *run, GError **error) {
-    const Gathering *gathering = (const Gathering *)sink;
+    const ReadingSink *readings_sink = (const ReadingSink *)sink;
     for (guint i = 0; i < run->measurements->len; i++) {
         const Measurement *measurement = run->measurements->pdata[i];
-        Pool *pool = find_pool(gathering, measurement);
+        Pool *pool = find_pool(readings_sink, measurement);
         g_array_append_vals(pool->samples, measurement->samples->data, measurement->samples->len);
         if (measurement->status != STATUS_OK && pool->reading.status != STATUS_WRONG) {
             pool->reading.status = measurement->status;
             record_set_text(&pool->reading.cause, series_failure(run, &measurement->series));
         }
     }
-    if (gathering->pools->len > READINGS_LIMIT) {
+    if (readings_sink->pools->len > READINGS_LIMIT) {
         g_set_error(error, OUTPUT_ERROR, 0,
                     "it gives more than %d series; split it into several benchmarks",
                     READINGS_LIMIT);
@@ -89,11 +89,11 @@ bool format_readings_add(const Case *item, const Output *output, GArray *reading
     g_autoptr(GArray) pools = g_array_new(FALSE, FALSE, sizeof(Pool));
     g_array_set_clear_func(pools, pool_clear);
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    Gathering gathering = {
+    ReadingSink readings_sink = {
         {.commit = commit, .warnings = warnings, .take = take, .benchmark = HARNESS_UNNAMED},
         pools,
         places};
-    if (input == NULL || !importer->read(input, &gathering.sink, error)) {
+    if (input == NULL || !importer->read(input, &readings_sink.sink, error)) {
         g_prefix_error(error, "no results in the format %s: ", item->format);
         return false;
     }

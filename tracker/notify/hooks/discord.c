@@ -7,11 +7,11 @@
 #define GREEN 0x1a7f37
 #define RED 0xcf222e
 
-static json_object *render(const Bulletin *bulletin) {
-    g_autoptr(Chat) chat = chat_new(bulletin);
-    g_autofree char *description = chat_markdown(chat, bulletin, MAX_DESCRIPTION);
+static json_object *render(const PublishedSummary *published_summary) {
+    g_autoptr(Chat) chat = chat_new(published_summary);
+    g_autofree char *description = chat_markdown(chat, published_summary, MAX_DESCRIPTION);
     json_object *embed = json_of_texts("description", description, NULL);
-    json_put_integer(embed, "color", bulletin->code == EXIT_PASS ? GREEN : RED);
+    json_put_integer(embed, "color", published_summary->code == EXIT_PASS ? GREEN : RED);
     json_object *mentions = json_object_new_object();
     json_put_array(mentions, "parse");
 

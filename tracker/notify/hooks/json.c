@@ -30,24 +30,24 @@ static void put_rows(json_object *payload, const Summary *summary) {
                      (int64_t)(summary->rows->len - json_object_array_length(rows)));
 }
 
-static json_object *render(const Bulletin *bulletin) {
-    const Summary *summary = bulletin->summary;
+static json_object *render(const PublishedSummary *published_summary) {
+    const Summary *summary = published_summary->summary;
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *timestamp = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
     g_autofree char *headline = summary_headline(summary);
     json_object *payload = json_of_texts("type", "paceline.summary", NULL);
     json_put_integer(payload, "version", PAYLOAD_VERSION);
     json_put_text(payload, "timestamp", timestamp);
-    json_put_text(payload, "verdict", bulletin_verdict(bulletin->code));
-    json_put_integer(payload, "exit_code", bulletin->code);
+    json_put_text(payload, "verdict", published_summary_verdict(published_summary->code));
+    json_put_integer(payload, "exit_code", published_summary->code);
     json_put_text(payload, "headline", headline);
-    json_put_text(payload, "label", bulletin->label);
+    json_put_text(payload, "label", published_summary->label);
     put_line(payload, "commit", summary->head->id);
     put_line(payload, "subject", summary->head->subject);
     json_put_bool(payload, "dirty", summary->head_dirty);
     put_line(payload, "base", summary->base ? summary->base->id : NULL);
-    json_put_text(payload, "commit_url", bulletin->commit_url);
-    json_put_text(payload, "job_url", bulletin->job_url);
+    json_put_text(payload, "commit_url", published_summary->commit_url);
+    json_put_text(payload, "job_url", published_summary->job_url);
     json_object *counts = json_put_object(payload, "counts");
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         json_put_integer(counts, verdict_name(verdict), summary_count(summary, verdict));

@@ -39,20 +39,21 @@ static void add_section(json_object *blocks, const char *markup) {
     add_block(blocks, "section", text);
 }
 
-static void add_lead(json_object *blocks, const Chat *chat, const Bulletin *bulletin) {
+static void add_lead(json_object *blocks, const Chat *chat,
+                     const PublishedSummary *published_summary) {
     g_autofree char *title = text_one_line(chat->title, MAX_HEADER);
     add_block(blocks, "header", json_of_texts("type", "plain_text", "text", title, NULL));
     g_autofree char *id = code(chat->commit);
-    g_autofree char *commit = link_to(bulletin->commit_url, id);
+    g_autofree char *commit = link_to(published_summary->commit_url, id);
     g_autofree char *subject = code(chat->subject);
     g_autofree char *lead = g_strdup_printf("*%s*\n%s %s", chat->headline, commit, subject);
     add_section(blocks, lead);
 }
 
-static json_object *render(const Bulletin *bulletin) {
-    g_autoptr(Chat) chat = chat_new(bulletin);
+static json_object *render(const PublishedSummary *published_summary) {
+    g_autoptr(Chat) chat = chat_new(published_summary);
     json_object *blocks = json_object_new_array();
-    add_lead(blocks, chat, bulletin);
+    add_lead(blocks, chat, published_summary);
     for (int i = 0; i < chat->row_count; i++) {
         g_autofree char *name = code(chat->rows[i].name);
         g_autofree char *detail = code(chat->rows[i].detail);
@@ -63,8 +64,8 @@ static json_object *render(const Bulletin *bulletin) {
     if (left_out) {
         add_section(blocks, left_out);
     }
-    if (bulletin->job_url) {
-        g_autofree char *job = link_to(bulletin->job_url, "Open the job");
+    if (published_summary->job_url) {
+        g_autofree char *job = link_to(published_summary->job_url, "Open the job");
         add_section(blocks, job);
     }
     g_autofree char *notification = g_strdup_printf("%s: %s", chat->title, chat->headline);

@@ -56,16 +56,16 @@ static void add_action(json_object *actions, const char *title, const char *url)
     }
 }
 
-static json_object *render(const Bulletin *bulletin) {
-    g_autoptr(Chat) chat = chat_new(bulletin);
+static json_object *render(const PublishedSummary *published_summary) {
+    g_autoptr(Chat) chat = chat_new(published_summary);
     json_object *actions = json_object_new_array();
-    add_action(actions, "Open the commit", bulletin->commit_url);
-    add_action(actions, "Open the job", bulletin->job_url);
+    add_action(actions, "Open the commit", published_summary->commit_url);
+    add_action(actions, "Open the job", published_summary->job_url);
 
     json_object *card =
         json_of_texts("$schema", "http://adaptivecards.io/schemas/adaptive-card.json", "type",
                       "AdaptiveCard", "version", "1.2", NULL);
-    json_object_object_add(card, "body", card_body(chat, bulletin->code == EXIT_PASS));
+    json_object_object_add(card, "body", card_body(chat, published_summary->code == EXIT_PASS));
     json_object_object_add(card, "actions", actions);
     json_object_object_add(card, "msteams", json_of_texts("width", "full", NULL));
 

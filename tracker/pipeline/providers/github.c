@@ -76,19 +76,20 @@ static const char *status_state(ExitCode code) {
 
 // A status on a test merge would not show on the pull request.
 static void post_status(Forge *forge, const char *repository, const CiJob *job,
-                        const Bulletin *bulletin) {
-    g_autofree char *context = forge_check_name(bulletin);
-    g_autofree char *headline = summary_headline(bulletin->summary);
+                        const PublishedSummary *published_summary) {
+    g_autofree char *context = forge_check_name(published_summary);
+    g_autofree char *headline = summary_headline(published_summary->summary);
     g_autofree char *description = text_one_line(headline, MAX_DESCRIPTION);
     g_autoptr(json_object) status =
-        json_of_texts("state", status_state(bulletin->code), "context", context, "description",
-                      description, "target_url", job->job_url, NULL);
-    const char *commit = job->request_head ? job->request_head : bulletin->summary->head->id;
+        json_of_texts("state", status_state(published_summary->code), "context", context,
+                      "description", description, "target_url", job->job_url, NULL);
+    const char *commit =
+        job->request_head ? job->request_head : published_summary->summary->head->id;
     g_autofree char *path = g_strconcat(repository, "/statuses/", commit, NULL);
     forge_post_status(forge, path, status);
 }
 
-static void post(const CiJob *job, const Bulletin *bulletin, double budget_s,
+static void post(const CiJob *job, const PublishedSummary *published_summary, double budget_s,
                  CiMessages *messages) {
     ForgeSpec spec = {
         .url_variable = "GITHUB_API_URL",
@@ -104,12 +105,13 @@ static void post(const CiJob *job, const Bulletin *bulletin, double budget_s,
         return;
     }
     g_autofree char *repository = g_strconcat("/repos/", ci_variable("GITHUB_REPOSITORY"), NULL);
-    post_status(forge, repository, job, bulletin);
+    post_status(forge, repository, job, published_summary);
     if (job->request_number) {
         g_autofree char *list =
             g_strdup_printf("%s/issues/%s/comments", repository, job->request_number);
         g_autofree char *update = g_strconcat(repository, "/issues/comments/", NULL);
-        forge_post_comment(forge, &(CommentPaths){list, update, "PATCH", "user"}, bulletin);
+        forge_post_comment(forge, &(CommentPaths){list, update, "PATCH", "user"},
+                           published_summary);
     }
 }
 
@@ -120,5 +122,5 @@ const CiProvider github_provider = {
     .describe = describe,
     .post = post,
     .record = github_runner_record,
-    .record_stoppage = github_runner_record_stoppage,
+    .record_job_error = github_runner_record_job_error,
 };

@@ -39,13 +39,13 @@ static void write_summary(const char *markdown, CiMessages *messages) {
 }
 
 // No value is users' text, so none can hold a line break and set another output.
-static void write_outputs(const Bulletin *bulletin, CiMessages *messages) {
-    const Summary *summary = bulletin->summary;
+static void write_outputs(const PublishedSummary *published_summary, CiMessages *messages) {
+    const Summary *summary = published_summary->summary;
     g_autofree char *headline = summary_headline(summary);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "verdict=%s\nexit-code=%d\nheadline=%s\nbase=%s\nhead=%s\n",
-                    bulletin_verdict(bulletin->code), bulletin->code, headline,
-                    summary->base ? summary->base->id : "", summary->head->id);
+                    published_summary_verdict(published_summary->code), published_summary->code,
+                    headline, summary->base ? summary->base->id : "", summary->head->id);
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         g_string_append_printf(text, "%s=%d\n", verdict_name(verdict),
                                summary_count(summary, verdict));
@@ -63,9 +63,9 @@ static void annotate(GString *commands, const char *level, const char *verdict,
 }
 
 static void annotate_row(GString *commands, const char *level, const VerdictRow *row) {
-    g_autofree char *detail = bulletin_row_detail(row);
+    g_autofree char *detail = published_summary_row_detail(row);
     g_autofree char *sentence = g_strconcat(row->name, *detail ? ": " : "", detail, NULL);
-    annotate(commands, level, bulletin_row_verdict(row), sentence);
+    annotate(commands, level, published_summary_row_verdict(row), sentence);
 }
 
 static void write_annotations(const Summary *summary, GString *commands) {
@@ -86,22 +86,22 @@ static void write_annotations(const Summary *summary, GString *commands) {
     }
 }
 
-void github_runner_record(const Bulletin *bulletin, CiMessages *messages) {
+void github_runner_record(const PublishedSummary *published_summary, CiMessages *messages) {
     off_t room = MAX_SUMMARY_BYTES - summary_bytes_used();
     g_autofree char *markdown =
-        markdown_report(bulletin, (size_t)MAX(room, MARKDOWN_SMALLEST_LIMIT));
-    write_annotations(bulletin->summary, messages->commands);
+        markdown_report(published_summary, (size_t)MAX(room, MARKDOWN_SMALLEST_LIMIT));
+    write_annotations(published_summary->summary, messages->commands);
     write_summary(markdown, messages);
-    write_outputs(bulletin, messages);
+    write_outputs(published_summary, messages);
 }
 
 // The counts stay unset, since zeros would say that nothing regressed.
-void github_runner_record_stoppage(const Stoppage *stoppage, CiMessages *messages) {
-    const char *verdict = bulletin_verdict(stoppage->code);
-    g_autofree char *markdown = stoppage_markdown(stoppage);
+void github_runner_record_job_error(const JobError *job_error, CiMessages *messages) {
+    const char *verdict = published_summary_verdict(job_error->code);
+    g_autofree char *markdown = job_error_markdown(job_error);
     g_autofree char *outputs = g_strdup_printf(
-        "verdict=%s\nexit-code=%d\nheadline=" STOPPAGE_TITLE "\n", verdict, stoppage->code);
-    annotate(messages->commands, "error", verdict, stoppage->reason);
+        "verdict=%s\nexit-code=%d\nheadline=" JOB_ERROR_TITLE "\n", verdict, job_error->code);
+    annotate(messages->commands, "error", verdict, job_error->reason);
     write_summary(markdown, messages);
     append_to_file("GITHUB_OUTPUT", outputs, messages);
 }

@@ -3,5 +3,5 @@
 
 #include "tracker/pipeline/job.h"
 
-void github_runner_record(const Bulletin *bulletin, CiMessages *messages);
-void github_runner_record_stoppage(const Stoppage *stoppage, CiMessages *messages);
+void github_runner_record(const PublishedSummary *published_summary, CiMessages *messages);
+void github_runner_record_job_error(const JobError *job_error, CiMessages *messages);

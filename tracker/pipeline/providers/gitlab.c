@@ -36,13 +36,13 @@ static char *project_path(const char *variable) {
 
 // The status names this pipeline and its commit, and no ref. Anything that matches no pipeline
 // starts a new one, whose success would hide the failures of the real one from the merge request.
-static void post_status(Forge *forge, const CiJob *job, const Bulletin *bulletin) {
-    g_autofree char *name = forge_check_name(bulletin);
-    g_autofree char *headline = summary_headline(bulletin->summary);
+static void post_status(Forge *forge, const CiJob *job, const PublishedSummary *published_summary) {
+    g_autofree char *name = forge_check_name(published_summary);
+    g_autofree char *headline = summary_headline(published_summary->summary);
     g_autofree char *description = text_one_line(headline, MAX_FIELD);
     g_autoptr(json_object) status =
-        json_of_texts("state", bulletin->code == EXIT_PASS ? "success" : "failed", "name", name,
-                      "description", description, NULL);
+        json_of_texts("state", published_summary->code == EXIT_PASS ? "success" : "failed", "name",
+                      name, "description", description, NULL);
     if (job->job_url && strlen(job->job_url) <= MAX_FIELD) {
         json_put_text(status, "target_url", job->job_url);
     }
@@ -52,20 +52,20 @@ static void post_status(Forge *forge, const CiJob *job, const Bulletin *bulletin
     }
     g_autofree char *commit = ci_commit_id(ci_variable("CI_COMMIT_SHA"));
     g_autofree char *project = project_path("CI_PROJECT_ID");
-    g_autofree char *path =
-        g_strconcat(project, "/statuses/", commit ? commit : bulletin->summary->head->id, NULL);
+    g_autofree char *path = g_strconcat(
+        project, "/statuses/", commit ? commit : published_summary->summary->head->id, NULL);
     forge_post_status(forge, path, status);
 }
 
-static void post_note(Forge *forge, const CiJob *job, const Bulletin *bulletin) {
+static void post_note(Forge *forge, const CiJob *job, const PublishedSummary *published_summary) {
     g_autofree char *project = project_path("CI_MERGE_REQUEST_PROJECT_ID");
     g_autofree char *notes =
         g_strdup_printf("%s/merge_requests/%s/notes", project, job->request_number);
     g_autofree char *note = g_strconcat(notes, "/", NULL);
-    forge_post_comment(forge, &(CommentPaths){notes, note, "PUT", "author"}, bulletin);
+    forge_post_comment(forge, &(CommentPaths){notes, note, "PUT", "author"}, published_summary);
 }
 
-static void post(const CiJob *job, const Bulletin *bulletin, double budget_s,
+static void post(const CiJob *job, const PublishedSummary *published_summary, double budget_s,
                  CiMessages *messages) {
     ForgeSpec spec = {
         .url_variable = "CI_API_V4_URL",
@@ -78,9 +78,9 @@ static void post(const CiJob *job, const Bulletin *bulletin, double budget_s,
     if (!forge) {
         return;
     }
-    post_status(forge, job, bulletin);
+    post_status(forge, job, published_summary);
     if (job->request_number) {
-        post_note(forge, job, bulletin);
+        post_note(forge, job, published_summary);
     }
 }
 

@@ -60,17 +60,17 @@ static void put_commits(json_object *data, const Timeline *timeline) {
     }
 }
 
-static void put_judgements(Dashboard *dashboard, const Standing *standing) {
-    guint count = standing->request->history->series->len;
+static void put_judgements(Dashboard *dashboard, const StatusTable *status_table) {
+    guint count = status_table->request->history->series->len;
     g_autofree bool *open = g_new0(bool, count);
-    section_put_series(dashboard->data, standing, open);
-    dashboard->open_count = section_put_verdicts(dashboard->data, standing, open);
+    section_put_series(dashboard->data, status_table, open);
+    dashboard->open_count = section_put_verdicts(dashboard->data, status_table, open);
     for (guint i = 0; i < count; i++) {
         dashboard->open_count += open[i];
     }
     // Older heads have only some of the series, so their rules often find nothing.
-    if (standing->heads->len > 0) {
-        const Head *newest = standing->heads->pdata[0];
+    if (status_table->heads->len > 0) {
+        const Head *newest = status_table->heads->pdata[0];
         g_ptr_array_unref(dashboard->warnings);
         dashboard->warnings = g_ptr_array_ref(newest->summary->warnings);
     }
@@ -78,8 +78,9 @@ static void put_judgements(Dashboard *dashboard, const Standing *standing) {
 }
 
 Dashboard *dashboard_new(const DashboardRequest *request, GError **error) {
-    g_autoptr(Standing) standing = interrupt_check(error) ? standing_new(request, error) : NULL;
-    if (standing == NULL) {
+    g_autoptr(StatusTable) status_table =
+        interrupt_check(error) ? status_table_new(request, error) : NULL;
+    if (status_table == NULL) {
         return NULL;
     }
     g_autoptr(Dashboard) dashboard = g_new(Dashboard, 1);
@@ -91,9 +92,9 @@ Dashboard *dashboard_new(const DashboardRequest *request, GError **error) {
     json_put_integer(data, "written_s", g_get_real_time() / G_USEC_PER_SEC);
     json_put_text(data, "commit_url", request->commit_url);
     put_commits(data, request->timeline);
-    put_judgements(dashboard, standing);
-    return section_put_snapshots(data, standing, error) &&
-                   section_put_hardware(data, standing, error) && interrupt_check(error)
+    put_judgements(dashboard, status_table);
+    return section_put_snapshots(data, status_table, error) &&
+                   section_put_hardware(data, status_table, error) && interrupt_check(error)
                ? g_steal_pointer(&dashboard)
                : NULL;
 }

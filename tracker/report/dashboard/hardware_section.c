@@ -46,7 +46,7 @@ typedef struct {
 } Node;
 
 typedef struct {
-    const Standing *standing;
+    const StatusTable *status_table;
     Catalogue columns;
     Catalogue indices;
     Catalogue node_names;
@@ -146,21 +146,22 @@ static GHashTable *index_rows(const Head *head) {
 }
 
 static bool add_head(Table *table, const Head *head, GError **error) {
-    CheckRequest request = standing_request(table->standing, head);
+    CheckRequest request = status_table_request(table->status_table, head);
     g_auto(CheckHead) older = {0};
-    bool is_newest = head == table->standing->heads->pdata[0];
+    bool is_newest = head == table->status_table->heads->pdata[0];
     if (!is_newest && !check_head_load(&older, &request, error)) {
         return false;
     }
-    const GPtrArray *evidence = is_newest ? table->standing->newest_runs.evidence : older.evidence;
+    const GPtrArray *evidence =
+        is_newest ? table->status_table->newest_runs.evidence : older.evidence;
     g_autoptr(GHashTable) rows = index_rows(head);
     for (guint i = 0; i < evidence->len; i++) {
         const Evidence *one = evidence->pdata[i];
         const Series *series = &one->head->series;
         const char *machine = one->run->machine->name;
         bool wanted = is_on_map(one) || *series->index != '\0';
-        int number = wanted ? standing_find(table->standing, machine, series) : -1;
-        if (number < 0 || table->standing->series[number].head != head) {
+        int number = wanted ? status_table_find(table->status_table, machine, series) : -1;
+        if (number < 0 || table->status_table->series[number].head != head) {
             continue;
         }
         bool failed = evidence_failed(one);
@@ -181,9 +182,10 @@ static bool add_head(Table *table, const Head *head, GError **error) {
 }
 
 static void find_baseline(const Table *table, const double *medians, Figure *figure) {
-    const HistorySeries *series = table->standing->request->history->series->pdata[figure->series];
+    const HistorySeries *series =
+        table->status_table->request->history->series->pdata[figure->series];
     const HistoryPoint *latest =
-        history_point(series, table->standing->series[figure->series].latest);
+        history_point(series, table->status_table->series[figure->series].latest);
     if (figure->basis != BASIS_NONE) {
         return;
     }
@@ -223,11 +225,11 @@ static void pack_nodes(const Table *table) {
 }
 
 // Spares a history of plain timings from loading its heads again.
-static bool may_have_figures(const Standing *standing, const Head *head) {
-    const GPtrArray *all = standing->request->history->series;
+static bool may_have_figures(const StatusTable *status_table, const Head *head) {
+    const GPtrArray *all = status_table->request->history->series;
     for (guint i = 0; i < all->len; i++) {
         const HistorySeries *series = all->pdata[i];
-        if (standing->series[i].head == head &&
+        if (status_table->series[i].head == head &&
             (series->index_count > 0 || *series->series.index != '\0' ||
              !(series->gates || series->incidental))) {
             return true;
@@ -240,21 +242,21 @@ static void node_clear(gpointer node) {
     g_array_unref(((Node *)node)->figures);
 }
 
-bool section_put_hardware(json_object *data, const Standing *standing, GError **error) {
+bool section_put_hardware(json_object *data, const StatusTable *status_table, GError **error) {
     json_object *hardware = json_put_object(data, "hardware");
     g_autoptr(json_object) peer_names = json_object_new_array();
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(Node));
     g_array_set_clear_func(nodes, node_clear);
     g_autoptr(GPtrArray) peers = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    Table table = {.standing = standing, .nodes = nodes, .peers = peers};
+    Table table = {.status_table = status_table, .nodes = nodes, .peers = peers};
     catalogue_init(&table.columns, json_put_array(hardware, "columns"));
     catalogue_init(&table.indices, json_put_array(hardware, "indices"));
     catalogue_init(&table.node_names, json_put_array(hardware, "nodes"));
     catalogue_init(&table.peer_names, peer_names);
     bool loaded = true;
-    for (guint i = 0; loaded && i < standing->heads->len; i++) {
-        const Head *head = standing->heads->pdata[i];
-        loaded = !may_have_figures(standing, head) || add_head(&table, head, error);
+    for (guint i = 0; loaded && i < status_table->heads->len; i++) {
+        const Head *head = status_table->heads->pdata[i];
+        loaded = !may_have_figures(status_table, head) || add_head(&table, head, error);
     }
     pack_nodes(&table);
     catalogue_clear(&table.columns);

@@ -27,7 +27,7 @@ typedef enum {
 } PointMark;
 
 typedef struct {
-    const Standing *standing;
+    const StatusTable *status_table;
     Catalogue kinds;
     Catalogue machines;
     Catalogue texts;
@@ -42,7 +42,7 @@ static void pack_points(Writer *writer, const HistorySeries *series) {
     bool spread = false;
     for (guint i = 0; i < count; i++) {
         const HistoryPoint *point = history_point(series, i);
-        positions[i] = timeline_position_of_point(writer->standing->request->timeline, point);
+        positions[i] = timeline_position_of_point(writer->status_table->request->timeline, point);
         spread |= point->result_count > 1 || point->results->min < point->results->max;
     }
     pack_positions(writer->packed, positions, count);
@@ -68,7 +68,7 @@ static void pack_levels(GString *packed, const GArray *pieces) {
     pack_count(packed, pieces->len);
     int64_t previous = 0;
     for (guint i = 0; i < pieces->len; i++) {
-        const CoursePiece *piece = &g_array_index(pieces, CoursePiece, i);
+        const Segment *piece = &g_array_index(pieces, Segment, i);
         pack_count(packed, piece->first);
         pack_count(packed, piece->last - piece->first);
         pack_value(packed, piece->start, &previous);
@@ -135,12 +135,13 @@ static guint find_kind(Writer *writer, const HistorySeries *series, const char *
 }
 
 // Returns whether any is open.
-static bool add_changes(json_object *rows, const Standing *standing, guint number) {
-    const GArray *changes = ((SeriesChanges *)standing->changes->series->pdata[number])->changes;
+static bool add_changes(json_object *rows, const StatusTable *status_table, guint number) {
+    const GArray *changes =
+        ((SeriesChanges *)status_table->changes->series->pdata[number])->changes;
     bool any_open = false;
     for (guint i = 0; i < changes->len; i++) {
         const SeriesChange *change = &g_array_index(changes, SeriesChange, i);
-        bool open = standing_is_open(standing, number, change);
+        bool open = status_table_is_open(status_table, number, change);
         json_object *row = json_add_row(rows);
         json_put_integer(row, "series", number);
         json_put_integer(row, "first", change->first);
@@ -161,28 +162,28 @@ static bool add_changes(json_object *rows, const Standing *standing, guint numbe
 
 // In one text, since a fleet has hundreds of thousands.
 static void pack_series(Writer *writer, guint number) {
-    const SeriesChanges *changes = writer->standing->changes->series->pdata[number];
+    const SeriesChanges *changes = writer->status_table->changes->series->pdata[number];
     const HistorySeries *series = changes->series;
-    guint latest = writer->standing->series[number].latest;
+    guint latest = writer->status_table->series[number].latest;
     GString *packed = g_string_truncate(writer->packed, 0);
     pack_count(packed, find_kind(writer, series, changes->name));
     pack_count(packed, catalogue_text(&writer->machines, series->machine));
     pack_count(packed, latest);
-    pack_count(packed, writer->standing->series[number].keeps_a_rule);
+    pack_count(packed, writer->status_table->series[number].keeps_a_rule);
     pack_value(packed, history_point(series, latest)->change, &(int64_t){0});
     pack_points(writer, series);
     pack_levels(packed, changes->pieces);
     pack_marks(writer, series);
 }
 
-void section_put_series(json_object *data, const Standing *standing, bool *open) {
-    const GPtrArray *all = standing->request->history->series;
+void section_put_series(json_object *data, const StatusTable *status_table, bool *open) {
+    const GPtrArray *all = status_table->request->history->series;
     size_t point_count = 0;
     for (guint i = 0; i < all->len; i++) {
         point_count += ((const HistorySeries *)all->pdata[i])->points->len;
     }
     g_autoptr(GString) packed = g_string_new(NULL);
-    Writer writer = {.standing = standing,
+    Writer writer = {.status_table = status_table,
                      .fineness = point_count > MOST_POINTS_WITH_FINE_SPREAD ? COARSE : FINE,
                      .packed = packed};
     catalogue_init(&writer.kinds, json_put_array(data, "kinds"));
@@ -194,7 +195,7 @@ void section_put_series(json_object *data, const Standing *standing, bool *open)
     for (guint i = 0; i < all->len; i++) {
         pack_series(&writer, i);
         json_object_array_add(series, json_object_new_string_len(packed->str, (int)packed->len));
-        open[i] |= add_changes(changes, standing, i);
+        open[i] |= add_changes(changes, status_table, i);
     }
     catalogue_clear(&writer.kinds);
     catalogue_clear(&writer.machines);

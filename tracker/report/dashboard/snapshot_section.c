@@ -15,14 +15,14 @@ enum {
 
 // A commit, or its working tree, is a slot: twice its position, and 1 more if dirty.
 typedef struct {
-    const Standing *standing;
+    const StatusTable *status_table;
     bool *available; // for each slot; cleared once it is in `order`
     GArray *order;   // of guint
 } Queue;
 
 static guint slot_of(const Queue *queue, const HistorySeries *series, guint point_number) {
     const HistoryPoint *point = history_point(series, point_number);
-    return 2 * timeline_position_of_point(queue->standing->request->timeline, point) +
+    return 2 * timeline_position_of_point(queue->status_table->request->timeline, point) +
            point->results->run->dirty;
 }
 
@@ -40,7 +40,7 @@ static bool may_have_peers(const HistorySeries *series) {
 }
 
 static void find_available(Queue *queue) {
-    const GPtrArray *all = queue->standing->request->history->series;
+    const GPtrArray *all = queue->status_table->request->history->series;
     for (guint i = 0; i < all->len; i++) {
         const HistorySeries *series = all->pdata[i];
         for (guint j = may_have_peers(series) ? series->points->len : 0; j-- > 0;) {
@@ -66,12 +66,12 @@ static void enqueue_by_interest(Queue *queue, guint slot_count) {
     g_autoptr(GArray) latest = g_array_new(false, false, sizeof(guint));
     g_autoptr(GArray) beside_steps = g_array_new(false, false, sizeof(guint));
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(guint));
-    for (guint i = 0; i < queue->standing->changes->series->len; i++) {
-        const SeriesChanges *changes = queue->standing->changes->series->pdata[i];
+    for (guint i = 0; i < queue->status_table->changes->series->len; i++) {
+        const SeriesChanges *changes = queue->status_table->changes->series->pdata[i];
         if (!may_have_peers(changes->series)) {
             continue;
         }
-        guint last = slot_of(queue, changes->series, queue->standing->series[i].latest);
+        guint last = slot_of(queue, changes->series, queue->status_table->series[i].latest);
         g_array_append_val(latest, last);
         for (guint j = 0; j < changes->changes->len; j++) {
             const SeriesChange *change = &g_array_index(changes->changes, SeriesChange, j);
@@ -97,19 +97,19 @@ static void enqueue_by_interest(Queue *queue, guint slot_count) {
 }
 
 // The page's choice of series applies here too.
-static void keep_chosen_curves(ScalingStudy *study, const Standing *standing) {
+static void keep_chosen_curves(ScalingStudy *study, const StatusTable *status_table) {
     for (guint i = study->curves->len; i-- > 0;) {
         const ScalingCurve *curve = study->curves->pdata[i];
-        if (standing_find(standing, curve->machine->name, curve->series) < 0) {
+        if (status_table_find(status_table, curve->machine->name, curve->series) < 0) {
             g_ptr_array_remove_index(study->curves, i);
         }
     }
 }
 
-static bool add_snapshot(json_object *snapshots, const Standing *standing, guint slot,
+static bool add_snapshot(json_object *snapshots, const StatusTable *status_table, guint slot,
                          size_t *bytes, GError **error) {
     Head at = {.position = slot / 2, .dirty = slot % 2 != 0};
-    CheckRequest request = standing_request(standing, &at);
+    CheckRequest request = status_table_request(status_table, &at);
     g_autoptr(ScalingStudy) study = scaling_study_load(&request, &(ScalingChoice){0}, error);
     if (study == NULL || study->why_empty != NULL || study->head.dirty != at.dirty) {
         return study != NULL;
@@ -118,8 +118,8 @@ static bool add_snapshot(json_object *snapshots, const Standing *standing, guint
     json_put_integer(snapshot, "commit", at.position);
     json_put_bool(snapshot, "dirty", at.dirty);
     json_object *groups = json_put_array(snapshot, "variants");
-    section_add_variants(groups, study->head.evidence, standing);
-    keep_chosen_curves(study, standing);
+    section_add_variants(groups, study->head.evidence, status_table);
+    keep_chosen_curves(study, status_table);
     json_object_object_add(snapshot, "scaling", study->curves->len ? scaling_to_json(study) : NULL);
     if (study->curves->len > 0 || json_object_array_length(groups) > 0) {
         *bytes += strlen(json_object_to_json_string_ext(snapshot, JSON_C_TO_STRING_PLAIN));
@@ -128,12 +128,12 @@ static bool add_snapshot(json_object *snapshots, const Standing *standing, guint
     return true;
 }
 
-bool section_put_snapshots(json_object *data, const Standing *standing, GError **error) {
-    const DashboardRequest *request = standing->request;
+bool section_put_snapshots(json_object *data, const StatusTable *status_table, GError **error) {
+    const DashboardRequest *request = status_table->request;
     guint slot_count = 2 * request->timeline->commits->len;
     g_autofree bool *available = g_new0(bool, slot_count);
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
-    Queue queue = {standing, available, order};
+    Queue queue = {status_table, available, order};
     find_available(&queue);
     for (guint i = 0, position = 0; i < request->detailed->len; i++) {
         if (timeline_position(request->timeline, request->detailed->pdata[i], &position)) {
@@ -149,7 +149,7 @@ bool section_put_snapshots(json_object *data, const Standing *standing, GError *
     while (taken < order->len &&
            (taken < required || (bytes < MOST_BYTES && taken < MOST_COMMITS))) {
         if (!interrupt_check(error) ||
-            !add_snapshot(snapshots, standing, g_array_index(order, guint, taken++), &bytes,
+            !add_snapshot(snapshots, status_table, g_array_index(order, guint, taken++), &bytes,
                           error)) {
             return false;
         }

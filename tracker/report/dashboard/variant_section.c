@@ -71,11 +71,11 @@ static const Evidence *choose_reference(const GPtrArray *members, const Config *
 }
 
 static void add_member(json_object *rows, const Evidence *one, const Evidence *reference,
-                       const Standing *standing) {
+                       const StatusTable *status_table) {
     json_object *row = json_add_row(rows);
     g_autofree char *figures = pack_figures(one, speedup_over(one, reference));
     json_put_integer(row, "series",
-                     standing_find(standing, one->run->machine->name, &one->head->series));
+                     status_table_find(status_table, one->run->machine->name, &one->head->series));
     json_put_integer(row, "n", one->head->samples->len);
     json_put_text(row, "figures", figures);
     if (evidence_failed(one)) {
@@ -85,8 +85,9 @@ static void add_member(json_object *rows, const Evidence *one, const Evidence *r
 }
 
 // The reference comes first.
-static void add_group(json_object *groups, const GPtrArray *members, const Standing *standing) {
-    const Evidence *reference = choose_reference(members, standing->request->check.config);
+static void add_group(json_object *groups, const GPtrArray *members,
+                      const StatusTable *status_table) {
+    const Evidence *reference = choose_reference(members, status_table->request->check.config);
     bool varied = false;
     for (guint i = 0; i < members->len; i++) {
         const Evidence *member = members->pdata[i];
@@ -99,10 +100,10 @@ static void add_group(json_object *groups, const GPtrArray *members, const Stand
     json_put_text(group, "unit", reference->head->unit);
     json_put_text(group, "index", reference->head->series.index);
     json_object *rows = json_put_array(group, "members");
-    add_member(rows, reference, reference, standing);
+    add_member(rows, reference, reference, status_table);
     for (guint i = 0; i < members->len; i++) {
         if (members->pdata[i] != reference) {
-            add_member(rows, members->pdata[i], reference, standing);
+            add_member(rows, members->pdata[i], reference, status_table);
         }
     }
 }
@@ -130,17 +131,17 @@ static char *problem_key(const Evidence *one, const Config *config) {
 }
 
 void section_add_variants(json_object *groups, const GPtrArray *evidence,
-                          const Standing *standing) {
+                          const StatusTable *status_table) {
     g_autoptr(GPtrArray) problems =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < evidence->len; i++) {
         Evidence *one = evidence->pdata[i];
         if (!one->head->gates || scaling_is_derived(one->head) ||
-            standing_find(standing, one->run->machine->name, &one->head->series) < 0) {
+            status_table_find(status_table, one->run->machine->name, &one->head->series) < 0) {
             continue;
         }
-        g_autofree char *key = problem_key(one, standing->request->check.config);
+        g_autofree char *key = problem_key(one, status_table->request->check.config);
         GPtrArray *members = g_hash_table_lookup(by_key, key);
         if (members == NULL) {
             members = g_ptr_array_new();
@@ -150,6 +151,6 @@ void section_add_variants(json_object *groups, const GPtrArray *evidence,
         g_ptr_array_add(members, one);
     }
     for (guint i = 0; i < problems->len; i++) {
-        add_group(groups, problems->pdata[i], standing);
+        add_group(groups, problems->pdata[i], status_table);
     }
 }

@@ -31,19 +31,19 @@ static void add_row(json_object *rows, const Head *head, const VerdictRow *row, 
     json_put_texts(object, "remarks", remarks);
 }
 
-guint section_put_verdicts(json_object *data, const Standing *standing, bool *open) {
+guint section_put_verdicts(json_object *data, const StatusTable *status_table, bool *open) {
     json_object *rows = json_put_array(data, "verdicts");
     guint broken = 0;
     guint others = 0;
-    for (guint i = 0; i < standing->heads->len; i++) {
-        const Head *head = standing->heads->pdata[i];
+    for (guint i = 0; i < status_table->heads->len; i++) {
+        const Head *head = status_table->heads->pdata[i];
         for (guint j = 0; j < head->rows->len; j++) {
             const VerdictRow *row = head->rows->pdata[j];
             bool of_threshold = !isnan(row->threshold);
             if (!of_threshold && !is_fault(row)) {
                 continue;
             }
-            int series = standing_find(standing, row->machine, &row->series);
+            int series = status_table_find(status_table, row->machine, &row->series);
             if (is_fault(row) && *row->excuse == '\0' && series >= 0) {
                 open[series] = true;
             }

@@ -6,13 +6,13 @@
 // Starts with the change, so that the order of changes serves for it.
 typedef struct {
     FunctionChange change;
-    const Finding *finding;
+    const CaseExplanation *finding;
 } Entry;
 
 static void put_functions(json_object *rows, const Explanation *explanation) {
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < explanation->findings->len; i++) {
-        const Finding *finding = explanation->findings->pdata[i];
+        const CaseExplanation *finding = explanation->findings->pdata[i];
         for (guint j = 0; j < finding->functions->len; j++) {
             Entry entry = {*(const FunctionChange *)finding->functions->pdata[j], finding};
             g_ptr_array_add(entries, g_memdup2(&entry, sizeof entry));
@@ -27,7 +27,7 @@ static void put_functions(json_object *rows, const Explanation *explanation) {
     }
 }
 
-static void put_facts(json_object *facts, const Finding *finding) {
+static void put_facts(json_object *facts, const CaseExplanation *finding) {
     static const char *const keys[SIDE_COUNT] = {"base", "head"};
     for (guint i = 0; i < finding->facts->len; i++) {
         const Fact *fact = &g_array_index(finding->facts, Fact, i);
@@ -43,7 +43,7 @@ static void put_facts(json_object *facts, const Finding *finding) {
     }
 }
 
-static void put_finding(json_object *row, const Finding *finding) {
+static void put_finding(json_object *row, const CaseExplanation *finding) {
     double change = finding_change(finding);
     double margin = finding->elapsed.margin / finding->elapsed.base;
     json_put_series(row, &finding->series);

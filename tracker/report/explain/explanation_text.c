@@ -10,7 +10,7 @@
 #define LARGEST_WHOLE_COUNT 1e6
 #define FEWEST_TELLING_PAIRS 5
 
-char *finding_describe_elapsed(const Finding *finding) {
+char *finding_describe_elapsed(const CaseExplanation *finding) {
     const TrimmedShift *elapsed = &finding->elapsed;
     double change = finding_change(finding);
     double margin = elapsed->margin / elapsed->base;
@@ -45,7 +45,7 @@ static void add_number(Table *table, const Fact *fact) {
                                   : g_strdup("new"));
 }
 
-static void render_numbers(const Finding *finding, const Terminal *terminal, GString *out) {
+static void render_numbers(const CaseExplanation *finding, const Terminal *terminal, GString *out) {
     g_autoptr(Table) table =
         table_new((const char *const[]){"in one run", ">base", ">head", ">beyond noise", NULL});
     g_autoptr(GString) missing = g_string_new(NULL);
@@ -64,7 +64,7 @@ static void render_numbers(const Finding *finding, const Terminal *terminal, GSt
     }
 }
 
-static void render_texts(const Finding *finding, const Terminal *terminal, GString *out) {
+static void render_texts(const CaseExplanation *finding, const Terminal *terminal, GString *out) {
     g_autoptr(Table) table = table_new((const char *const[]){"", "", "", NULL});
     for (guint i = 0; i < finding->facts->len; i++) {
         const Fact *fact = &g_array_index(finding->facts, Fact, i);
@@ -89,7 +89,7 @@ static void render_notes(const GPtrArray *notes, const Terminal *terminal, GStri
     }
 }
 
-static bool any_beyond_noise(const Finding *finding) {
+static bool any_beyond_noise(const CaseExplanation *finding) {
     bool any = false;
     for (guint i = 0; i < finding->functions->len; i++) {
         any |= ((const FunctionChange *)finding->functions->pdata[i])->beyond_noise;
@@ -98,12 +98,12 @@ static bool any_beyond_noise(const Finding *finding) {
 }
 
 // A profiler that gives no margin needs only one.
-static bool has_few_pairs(const Finding *finding) {
+static bool has_few_pairs(const CaseExplanation *finding) {
     return finding->profiled_pairs < FEWEST_TELLING_PAIRS && finding->functions->len > 0 &&
            !isnan(((const FunctionChange *)finding->functions->pdata[0])->margin_s);
 }
 
-static void render_finding(const Explanation *explanation, const Finding *finding,
+static void render_finding(const Explanation *explanation, const CaseExplanation *finding,
                            guint most_functions, const Terminal *terminal, GString *out) {
     g_autofree char *elapsed = finding_describe_elapsed(finding);
     g_string_append_c(out, '\n');
@@ -134,7 +134,7 @@ static void render_others(const Explanation *explanation, const Terminal *termin
     bool any = false;
     bool any_sound = false;
     for (guint i = 0; i < explanation->findings->len; i++) {
-        const Finding *finding = explanation->findings->pdata[i];
+        const CaseExplanation *finding = explanation->findings->pdata[i];
         if (finding->profiled_pairs == 0) {
             table_add(table, TONE_PLAIN, finding->name);
             table_take(table, finding->failure ? TONE_BAD : TONE_FAINT,
@@ -161,7 +161,7 @@ void explanation_render(const Explanation *explanation, guint most_functions,
     verdicts_render_commits(explanation->base, explanation->head, explanation->head_dirty, terminal,
                             out);
     for (guint i = 0; i < explanation->findings->len; i++) {
-        const Finding *finding = explanation->findings->pdata[i];
+        const CaseExplanation *finding = explanation->findings->pdata[i];
         if (finding->profiled_pairs > 0) {
             render_finding(explanation, finding, most_functions, terminal, out);
         }

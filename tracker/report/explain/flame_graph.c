@@ -126,7 +126,7 @@ static int count_rows(const FlameNode *node, double pixels_per_s) {
 }
 
 // This and the next two give the y below what they drew.
-static int add_finding(GString *out, const Finding *finding, int y) {
+static int add_finding(GString *out, const CaseExplanation *finding, int y) {
     g_autofree char *elapsed = finding_describe_elapsed(finding);
     g_autofree char *title = g_strdup_printf("%s: %s", finding->name, elapsed);
     g_autoptr(GPtrArray) changed = function_changes_beyond_noise(finding->functions, G_MAXUINT);
@@ -180,7 +180,7 @@ char *flame_graph_svg(const Explanation *explanation) {
     g_autoptr(GString) body = g_string_new(NULL);
     int y = add_heading(body, explanation);
     for (guint i = 0; i < explanation->findings->len; i++) {
-        const Finding *finding = explanation->findings->pdata[i];
+        const CaseExplanation *finding = explanation->findings->pdata[i];
         y = finding->profiled_pairs > 0 ? add_finding(body, finding, y) : y;
     }
     int height = add_legend(body, y) + MARGIN;

@@ -31,7 +31,8 @@ static FlameNode *callee_of(FlameNode *node, const char *function) {
     return callee;
 }
 
-static void add_stack(FlameNode *node, const Finding *finding, const char *stack, bool changed) {
+static void add_stack(FlameNode *node, const CaseExplanation *finding, const char *stack,
+                      bool changed) {
     double base_s = weights_get(finding->stacks[BASE], stack);
     double head_s = weights_get(finding->stacks[HEAD], stack);
     g_auto(GStrv) functions = stack_split(stack);
@@ -48,7 +49,7 @@ static void add_stack(FlameNode *node, const Finding *finding, const char *stack
     node->own_s[HEAD] = head_s;
 }
 
-FlameNode *flame_tree_new(const Finding *finding) {
+FlameNode *flame_tree_new(const CaseExplanation *finding) {
     g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < finding->functions->len; i++) {
         const FunctionChange *change = finding->functions->pdata[i];

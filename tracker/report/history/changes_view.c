@@ -39,7 +39,7 @@ static char *plot_change(const SeriesChange *change) {
                         0.7 * fabs(size->head - size->base));
 }
 
-static char *describe_fate(const SeriesChange *change) {
+static char *describe_outcome(const SeriesChange *change) {
     const SeriesChange *other = change->undone_by ? change->undone_by : change->undoes;
     g_autofree char *point = other ? describe_point(other->owner, other->first) : NULL;
     return g_strconcat(change->accepted ? "accepted" : "", change->accepted && other ? ", " : "",
@@ -67,7 +67,7 @@ static void add_row(Table *table, const ChangeGroup *group, const SeriesChange *
     table_take(table, TONE_FAINT, units_format_interval(change->change.low, change->change.high));
     bool stands_out = group->cause == CAUSE_MACHINE && still_stands(change);
     table_take(table, TONE_CAUTION,
-               stands_out ? g_strdup("not the machine alone") : describe_fate(change));
+               stands_out ? g_strdup("not the machine alone") : describe_outcome(change));
 }
 
 static void add_heading(Table *table, const SeriesChange *leader, const Terminal *terminal) {

@@ -26,63 +26,64 @@ typedef struct {
     double step; // to `last`, from the median before it
     double largest_step;
     char *largest_at;
-} Course;
+} SeriesTrend;
 
 struct RangeView {
-    GPtrArray *courses;
+    GPtrArray *series_trends;
     GHashTable *by_key;
     bool several_machines;
     guint line_count;
     // Of the commit whose line is still to come:
     Commit *commit;
-    const Course *mover;
+    const SeriesTrend *mover;
     char *failure;
     bool resumed;
 };
 
-static void course_free(gpointer data) {
-    Course *course = data;
-    g_free(course->name);
-    g_free(course->machine);
-    g_free(course->unit);
-    g_free(course->largest_at);
-    g_free(course);
+static void series_trend_free(gpointer data) {
+    SeriesTrend *series_trend = data;
+    g_free(series_trend->name);
+    g_free(series_trend->machine);
+    g_free(series_trend->unit);
+    g_free(series_trend->largest_at);
+    g_free(series_trend);
 }
 
 RangeView *range_view_new(void) {
     RangeView *view = g_new0(RangeView, 1);
-    view->courses = g_ptr_array_new_with_free_func(course_free);
+    view->series_trends = g_ptr_array_new_with_free_func(series_trend_free);
     view->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return view;
 }
 
 void range_view_free(RangeView *view) {
-    g_ptr_array_unref(view->courses);
+    g_ptr_array_unref(view->series_trends);
     g_hash_table_unref(view->by_key);
     g_clear_pointer(&view->commit, commit_free);
     g_free(view->failure);
     g_free(view);
 }
 
-static Course *find_course(RangeView *view, const Run *run, const Measurement *measurement) {
+static SeriesTrend *find_series_trend(RangeView *view, const Run *run,
+                                      const Measurement *measurement) {
     g_autofree char *name = series_name(&measurement->series);
     g_autofree char *key = g_strjoin("\n", run->machine->name, name, measurement->unit, NULL);
-    Course *course = g_hash_table_lookup(view->by_key, key);
-    if (course == NULL) {
-        course = g_new(Course, 1);
-        *course = (Course){.name = g_steal_pointer(&name),
-                           .machine = g_strdup(run->machine->name),
-                           .unit = g_strdup(measurement->unit),
-                           .first = timings_median(measurement),
-                           .last = NAN,
-                           .largest_step = NAN,
-                           .largest_at = g_strdup("")};
-        g_ptr_array_add(view->courses, course);
-        g_hash_table_insert(view->by_key, g_steal_pointer(&key), course);
-        const Course *first = view->courses->pdata[0];
-        view->several_machines |= strcmp(first->machine, course->machine) != 0;
+    SeriesTrend *series_trend = g_hash_table_lookup(view->by_key, key);
+    if (series_trend == NULL) {
+        series_trend = g_new(SeriesTrend, 1);
+        *series_trend = (SeriesTrend){.name = g_steal_pointer(&name),
+                                      .machine = g_strdup(run->machine->name),
+                                      .unit = g_strdup(measurement->unit),
+                                      .first = timings_median(measurement),
+                                      .last = NAN,
+                                      .largest_step = NAN,
+                                      .largest_at = g_strdup("")};
+        g_ptr_array_add(view->series_trends, series_trend);
+        g_hash_table_insert(view->by_key, g_steal_pointer(&key), series_trend);
+        const SeriesTrend *first = view->series_trends->pdata[0];
+        view->several_machines |= strcmp(first->machine, series_trend->machine) != 0;
     }
-    return course;
+    return series_trend;
 }
 
 static bool is_larger(double step, double other) {
@@ -90,17 +91,18 @@ static bool is_larger(double step, double other) {
 }
 
 static void follow(RangeView *view, const Run *run, const Measurement *measurement) {
-    Course *course = find_course(view, run, measurement);
+    SeriesTrend *series_trend = find_series_trend(view, run, measurement);
     double median = timings_median(measurement);
-    course->step = isnan(course->last) ? NAN : relative_change(course->last, median);
-    course->last = median;
-    if (is_larger(course->step, course->largest_step) && course->step != 0) {
-        course->largest_step = course->step;
-        g_free(course->largest_at);
-        course->largest_at = commit_short_id(run->commit->id);
+    series_trend->step =
+        isnan(series_trend->last) ? NAN : relative_change(series_trend->last, median);
+    series_trend->last = median;
+    if (is_larger(series_trend->step, series_trend->largest_step) && series_trend->step != 0) {
+        series_trend->largest_step = series_trend->step;
+        g_free(series_trend->largest_at);
+        series_trend->largest_at = commit_short_id(run->commit->id);
     }
-    if (view->mover == NULL || is_larger(course->step, view->mover->step)) {
-        view->mover = course;
+    if (view->mover == NULL || is_larger(series_trend->step, view->mover->step)) {
+        view->mover = series_trend;
     }
 }
 
@@ -189,26 +191,26 @@ void range_view_add(RangeView *view, const Timing *timing, const Terminal *termi
 
 void range_view_finish(RangeView *view, const Terminal *terminal, GString *out) {
     end_commit(view, terminal, out);
-    if (view->courses->len == 0) {
+    if (view->series_trends->len == 0) {
         return;
     }
     g_autoptr(Table) table = table_new((const char *const[]){
         "series", "machine", ">first", ">last", ">change", ">largest step", "at", NULL});
-    for (guint i = 0; i < view->courses->len; i++) {
-        const Course *course = view->courses->pdata[i];
-        table_add(table, TONE_PLAIN, course->name);
-        table_add(table, TONE_FAINT, view->several_machines ? course->machine : "");
-        table_take(table, TONE_PLAIN, units_format(course->first, course->unit));
-        table_take(table, TONE_STRONG, units_format(course->last, course->unit));
+    for (guint i = 0; i < view->series_trends->len; i++) {
+        const SeriesTrend *series_trend = view->series_trends->pdata[i];
+        table_add(table, TONE_PLAIN, series_trend->name);
+        table_add(table, TONE_FAINT, view->several_machines ? series_trend->machine : "");
+        table_take(table, TONE_PLAIN, units_format(series_trend->first, series_trend->unit));
+        table_take(table, TONE_STRONG, units_format(series_trend->last, series_trend->unit));
         table_take(table, TONE_STRONG,
-                   units_format_change(relative_change(course->first, course->last)));
-        table_take(table, TONE_PLAIN, units_format_change(course->largest_step));
-        table_add(table, TONE_PLAIN, course->largest_at);
+                   units_format_change(relative_change(series_trend->first, series_trend->last)));
+        table_take(table, TONE_PLAIN, units_format_change(series_trend->largest_step));
+        table_add(table, TONE_PLAIN, series_trend->largest_at);
     }
     g_string_append_c(out, '\n');
     if (!view->several_machines) {
         terminal_append_lines(out, terminal, TONE_FAINT, "  on ",
-                              ((const Course *)view->courses->pdata[0])->machine);
+                              ((const SeriesTrend *)view->series_trends->pdata[0])->machine);
     }
     table_render(table, terminal, out);
     g_string_append_c(out, '\n');

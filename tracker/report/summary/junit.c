@@ -1,6 +1,6 @@
 #include "tracker/report/summary/junit.h"
 
-#include "tracker/report/summary/bulletin.h"
+#include "tracker/report/summary/published_summary.h"
 #include "tracker/report/text/markdown_text.h"
 
 #define TEXT_BYTES 2000
@@ -45,9 +45,9 @@ static void append_case(GString *out, const VerdictRow *row, CaseKind kind, GHas
         [CASE_FAILURE] = "failure", [CASE_ERROR] = "error", [CASE_SKIPPED] = "skipped"};
     g_autofree char *name = case_name(row, uses);
     g_autofree char *benchmark = xml_text(row->series.benchmark);
-    g_autofree char *detail = bulletin_row_detail(row);
+    g_autofree char *detail = published_summary_row_detail(row);
     g_autofree char *sentence =
-        g_strconcat(bulletin_row_verdict(row), *detail ? ": " : "", detail, NULL);
+        g_strconcat(published_summary_row_verdict(row), *detail ? ": " : "", detail, NULL);
     g_autofree char *text = xml_text(sentence);
     g_string_append_printf(out, "    <testcase classname=\"paceline.%s\" name=\"%s\">\n", benchmark,
                            name);

@@ -20,27 +20,27 @@ typedef struct {
 } Columns;
 
 static void append_commit(GString *out, const Commit *commit, const char *url) {
-    g_autofree char *id = bulletin_short_id(commit);
+    g_autofree char *id = published_summary_short_id(commit);
     g_autofree char *label = markdown_code(id, VALUE_BYTES);
     g_autofree char *link = markdown_link(label, url);
     g_autofree char *subject = markdown_code(commit->subject, NAME_BYTES);
     g_string_append_printf(out, "%s%s%s", link, *subject ? " " : "", subject);
 }
 
-static void append_lead(GString *out, const Bulletin *bulletin) {
-    const Summary *summary = bulletin->summary;
-    g_autofree char *title = bulletin_title(bulletin);
+static void append_lead(GString *out, const PublishedSummary *published_summary) {
+    const Summary *summary = published_summary->summary;
+    g_autofree char *title = published_summary_title(published_summary);
     g_autofree char *heading = markdown_prose(title, NAME_BYTES);
     g_autofree char *headline = summary_headline(summary);
     g_string_append_printf(out, "### %s\n\n**%s**\n\n- Head: %s", heading, headline,
                            summary->head_dirty ? "the working tree on " : "");
-    append_commit(out, summary->head, bulletin->commit_url);
+    append_commit(out, summary->head, published_summary->commit_url);
     if (summary->base) {
         g_string_append(out, "\n- Base: ");
         append_commit(out, summary->base, NULL);
     }
-    if (bulletin->job_url) {
-        g_string_append_printf(out, "\n- [Open the job](%s)", bulletin->job_url);
+    if (published_summary->job_url) {
+        g_string_append_printf(out, "\n- [Open the job](%s)", published_summary->job_url);
     }
     g_string_append_c(out, '\n');
 }
@@ -63,7 +63,7 @@ static Columns choose_columns(const Summary *summary) {
     Columns columns = {0};
     VerdictRow *const *rows = (VerdictRow *const *)summary->rows->pdata;
     for (guint i = 0; i < summary->rows->len; i++) {
-        g_autofree char *remarks = bulletin_row_remarks(rows[i]);
+        g_autofree char *remarks = published_summary_row_remarks(rows[i]);
         columns.remarks |= *remarks != '\0';
         columns.machine |= !g_str_equal(rows[i]->machine, rows[0]->machine);
     }
@@ -90,7 +90,7 @@ static char *value_cell(double value, const char *unit) {
 
 static void append_row(GString *out, const VerdictRow *row, Columns columns) {
     const char *stress = verdict_row_blocks(row) || row->verdict == VERDICT_FAILED ? "**" : "";
-    g_string_append_printf(out, "| %s%s%s |", stress, bulletin_row_verdict(row), stress);
+    g_string_append_printf(out, "| %s%s%s |", stress, published_summary_row_verdict(row), stress);
     append_cell(out, markdown_code(row->name, NAME_BYTES));
     if (columns.machine) {
         append_cell(out, markdown_code(row->machine, NAME_BYTES));
@@ -100,7 +100,7 @@ static void append_row(GString *out, const VerdictRow *row, Columns columns) {
     append_cell(out, units_format_change(row->change));
     append_cell(out, verdicts_describe_interval(row));
     if (columns.remarks) {
-        g_autofree char *remarks = bulletin_row_remarks(row);
+        g_autofree char *remarks = published_summary_row_remarks(row);
         append_cell(out, markdown_prose(remarks, SENTENCE_BYTES));
     }
     g_string_append_c(out, '\n');
@@ -146,11 +146,11 @@ static void append_functions(GString *out, const VerdictRow *row, size_t limit) 
     g_string_truncate(out, row->functions->len > 0 && out->len <= limit ? out->len : before);
 }
 
-char *markdown_report(const Bulletin *bulletin, size_t max_bytes) {
-    g_auto(FoldedSummary) folded = folded_summary_of(bulletin->summary);
+char *markdown_report(const PublishedSummary *published_summary, size_t max_bytes) {
+    g_auto(FoldedSummary) folded = folded_summary_of(published_summary->summary);
     const Summary *summary = &folded.summary;
     GString *out = g_string_new(NULL);
-    append_lead(out, bulletin);
+    append_lead(out, published_summary);
     size_t room = max_bytes / 16;
     append_sentences(out, "Warning", summary->warnings, markdown_prose, room);
     append_sentences(out, "Note", summary->notes, markdown_prose, room);
@@ -167,7 +167,7 @@ char *markdown_report(const Bulletin *bulletin, size_t max_bytes) {
     if (shown == fold) {
         g_autofree char *opening =
             g_strdup_printf("\n<details><summary>%d unchanged</summary>\n",
-                            summary_count(bulletin->summary, VERDICT_UNCHANGED));
+                            summary_count(published_summary->summary, VERDICT_UNCHANGED));
         shown = append_table(out, summary, opening, fold, total, limit);
         g_string_append(out, shown > fold ? "\n</details>\n" : "");
     }

@@ -116,7 +116,7 @@ Deviation deviation_from_baselines(G_GNUC_UNUSED const Rule *rule, guint column,
 
 Outcome *outcome_new(const Engine *engine) {
     Outcome *outcome = g_new(Outcome, 1);
-    *outcome = (Outcome){.findings = g_array_new(FALSE, FALSE, sizeof(Finding)),
+    *outcome = (Outcome){.findings = g_array_new(FALSE, FALSE, sizeof(RuleFinding)),
                          .tallies = g_new0(Tally, engine->rules->len),
                          .cells = g_new0(Cell, engine->column_count)};
     return outcome;
@@ -130,17 +130,17 @@ void outcome_free(Outcome *outcome) {
 }
 
 // The result lasts until the next finding is added.
-static Finding *add_finding(const Pass *pass, FindingKind kind, const char *subject,
-                            const char *category) {
+static RuleFinding *add_finding(const Pass *pass, RuleFindingKind kind, const char *subject,
+                                const char *category) {
     GArray *findings = pass->outcome->findings;
-    Finding finding = {kind, pass->rule, subject, category, 0, NAN, NAN, NAN};
+    RuleFinding finding = {kind, pass->rule, subject, category, 0, NAN, NAN, NAN};
     g_array_append_val(findings, finding);
-    return &g_array_index(findings, Finding, findings->len - 1);
+    return &g_array_index(findings, RuleFinding, findings->len - 1);
 }
 
-static Finding *add_column_finding(const Pass *pass, FindingKind kind, guint column,
-                                   const char *category) {
-    Finding *finding = add_finding(pass, kind, pass->engine->columns[column], category);
+static RuleFinding *add_column_finding(const Pass *pass, RuleFindingKind kind, guint column,
+                                       const char *category) {
+    RuleFinding *finding = add_finding(pass, kind, pass->engine->columns[column], category);
     finding->column = column;
     finding->value = pass->values[column];
     return finding;
@@ -165,7 +165,7 @@ static bool column_violates(const Pass *pass, guint column) {
     if (deviation.doubtful || !criteria_holds(rule->criteria, deviation.change)) {
         return false;
     }
-    Finding *finding =
+    RuleFinding *finding =
         add_column_finding(pass, FINDING_VIOLATION, column, rule->store ? "" : rule->category);
     finding->baseline = deviation.baseline;
     finding->x = deviation.change;

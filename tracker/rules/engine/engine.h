@@ -41,10 +41,10 @@ typedef enum {
     FINDING_UNMATCHED,   // a pattern of a `failure_check` finds no column
     FINDING_COMBINATION, // the criterion of `multi_rules` holds
     FINDING_NO_BASELINE, // a `variance` rule has a value and nothing to compare it with
-} FindingKind;
+} RuleFindingKind;
 
 typedef struct {
-    FindingKind kind;
+    RuleFindingKind kind;
     const Rule *rule;
     const char *subject;  // the column's name, the pattern's text, or the rule's name
     const char *category; // that this finding adds; "" for none
@@ -52,7 +52,7 @@ typedef struct {
     double value;         // for a violation, as are the next two
     double baseline;      // NAN unless the rule is `variance`
     double x;             // what the criterion was given
-} Finding;
+} RuleFinding;
 
 // What the last rule to judge a column gave its criterion.
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    GArray *findings; // Finding, in the order of the rules; two rules may find the same thing
+    GArray *findings; // RuleFinding, in the order of the rules; two rules may find the same thing
     bool defective;   // a rule that is not stored counted something
     Tally *tallies;   // for each rule, by position
     Cell *cells;      // for each column

@@ -28,7 +28,7 @@ typedef struct {
     bool partial;
     Outcome *outcome;
     Summary *summary;
-} Sitting;
+} MachineRules;
 
 static bool compares_with(const Rule *rule, Against against) {
     return rule->function == RULE_VARIANCE && rule->against == against;
@@ -99,7 +99,7 @@ static bool is_own_reference(const Rule *rule, const Evidence *evidence) {
            strcmp(evidence->head->series.variant, rule->baseline) == 0;
 }
 
-static Comparison compare_for_rule(const Sitting *sitting, const Rule *rule,
+static Comparison compare_for_rule(const MachineRules *machine_rules, const Rule *rule,
                                    const Evidence *evidence) {
     const Measurement *head = evidence->head;
     if (compares_with(rule, AGAINST_BASE)) {
@@ -108,17 +108,17 @@ static Comparison compare_for_rule(const Sitting *sitting, const Rule *rule,
     Change change = {NAN, evidence_value(evidence), NAN, NAN, NAN};
     if (compares_with(rule, AGAINST_FILE)) {
         g_autofree char *name = series_name(&head->series);
-        change.base = baseline_file_lookup(sitting->set->file_for[rule->position], name);
+        change.base = baseline_file_lookup(machine_rules->set->file_for[rule->position], name);
         change.change = relative_change(change.base, change.head);
         return comparison_of(change, evidence->comparison.n, "file");
     }
     if (compares_with(rule, AGAINST_VARIANT) && !is_own_reference(rule, evidence)) {
         const Evidence *other =
-            machine_line_counterpart(sitting->line, &head->series, rule->baseline);
+            machine_line_counterpart(machine_rules->line, &head->series, rule->baseline);
         if (other != NULL && !evidence_failed(other) && head->samples->len > 0 &&
             other->head->samples->len > 0) {
-            Comparison comparison =
-                comparison_of_samples(other->head->samples, head->samples, sitting->variant_alpha);
+            Comparison comparison = comparison_of_samples(other->head->samples, head->samples,
+                                                          machine_rules->variant_alpha);
             comparison.method = "variant";
             return comparison;
         }
@@ -129,8 +129,9 @@ static Comparison compare_for_rule(const Sitting *sitting, const Rule *rule,
 
 static Deviation find_deviation(const Rule *rule, guint column, G_GNUC_UNUSED double value,
                                 const void *context) {
-    const Sitting *sitting = context;
-    Comparison comparison = compare_for_rule(sitting, rule, sitting->line->evidence[column]);
+    const MachineRules *machine_rules = context;
+    Comparison comparison =
+        compare_for_rule(machine_rules, rule, machine_rules->line->evidence[column]);
     return (Deviation){comparison.base, comparison.change, !comparison_is_certain(&comparison)};
 }
 
@@ -154,11 +155,11 @@ static void mark_with_rule(VerdictRow *row, const Rule *rule) {
     row->warn_only = rule->warn_only;
 }
 
-static void add_series_row(const Sitting *sitting, const Rule *rule, const Evidence *evidence,
-                           bool violated) {
-    Comparison comparison = compare_for_rule(sitting, rule, evidence);
-    VerdictRow *row =
-        row_add(sitting->summary, sitting->set->config, evidence, rule->name, &comparison);
+static void add_series_row(const MachineRules *machine_rules, const Rule *rule,
+                           const Evidence *evidence, bool violated) {
+    Comparison comparison = compare_for_rule(machine_rules, rule, evidence);
+    VerdictRow *row = row_add(machine_rules->summary, machine_rules->set->config, evidence,
+                              rule->name, &comparison);
     mark_with_rule(row, rule);
     row_set_verdict(row, violated ? VERDICT_REGRESSED : unviolated_verdict(rule, &comparison),
                     &comparison);
@@ -179,13 +180,13 @@ static void add_series_row(const Sitting *sitting, const Rule *rule, const Evide
 }
 
 // A row for something that was not measured: a `multi_rules`, or a series that is absent.
-static VerdictRow *add_named_row(const Sitting *sitting, const Rule *rule, const char *name,
-                                 Verdict verdict) {
+static VerdictRow *add_named_row(const MachineRules *machine_rules, const Rule *rule,
+                                 const char *name, Verdict verdict) {
     g_autoptr(GArray) no_samples = g_array_new(FALSE, FALSE, sizeof(double));
     Measurement nothing = {.unit = "", .samples = no_samples};
     series_init(&nothing.series, name, NULL, NULL, "", NULL);
     VerdictRow *row =
-        summary_add_row(sitting->summary, sitting->line->machine, &nothing, rule->name);
+        summary_add_row(machine_rules->summary, machine_rules->line->machine, &nothing, rule->name);
     series_clear(&nothing.series);
     record_set_text(&row->name, name);
     mark_with_rule(row, rule);
@@ -193,25 +194,25 @@ static VerdictRow *add_named_row(const Sitting *sitting, const Rule *rule, const
     return row;
 }
 
-static void add_combination_row(const Sitting *sitting, const Rule *rule) {
-    bool violated = sitting->outcome->tallies[rule->position].count > 0;
-    VerdictRow *row =
-        add_named_row(sitting, rule, rule->name, violated ? VERDICT_REGRESSED : VERDICT_UNCHANGED);
+static void add_combination_row(const MachineRules *machine_rules, const Rule *rule) {
+    bool violated = machine_rules->outcome->tallies[rule->position].count > 0;
+    VerdictRow *row = add_named_row(machine_rules, rule, rule->name,
+                                    violated ? VERDICT_REGRESSED : VERDICT_UNCHANGED);
     if (!violated) {
         return;
     }
     row_note(row, "violated: %s", criteria_text(rule->criteria));
     for (guint slot = 0; slot < rule->position; slot++) {
-        const Rule *stored = sitting->set->rules->pdata[slot];
-        const Tally *tally = &sitting->outcome->tallies[slot];
+        const Rule *stored = machine_rules->set->rules->pdata[slot];
+        const Tally *tally = &machine_rules->outcome->tallies[slot];
         if (criteria_reads(rule->criteria, slot) && isfinite(tally->sum) && tally->present > 0) {
             row_note(row, "%s: %u values from %g to %g", stored->name, tally->present, tally->min,
                      tally->max);
         }
     }
-    const GArray *findings = sitting->outcome->findings;
+    const GArray *findings = machine_rules->outcome->findings;
     for (guint i = 0; i < findings->len && row->notes->len <= MOST_FINDINGS_SHOWN; i++) {
-        const Finding *finding = &g_array_index(findings, Finding, i);
+        const RuleFinding *finding = &g_array_index(findings, RuleFinding, i);
         if (finding->kind == FINDING_VIOLATION &&
             criteria_reads(rule->criteria, finding->rule->position)) {
             row_note(row, "%s: %s", finding->rule->name, finding->subject);
@@ -220,30 +221,32 @@ static void add_combination_row(const Sitting *sitting, const Rule *rule) {
 }
 
 // A series that failed has its `failed` row; one that is absent breaks a `failure_check`.
-static bool breaks_by_absence(const Sitting *sitting, const Finding *finding) {
+static bool breaks_by_absence(const MachineRules *machine_rules, const RuleFinding *finding) {
     return finding->rule->function == RULE_FAILURE_CHECK &&
            (finding->kind == FINDING_UNMATCHED
-                ? !sitting->partial
+                ? !machine_rules->partial
                 : finding->kind == FINDING_MISSING &&
-                      sitting->line->evidence[finding->column] == NULL);
+                      machine_rules->line->evidence[finding->column] == NULL);
 }
 
-static void add_rule_rows(const Sitting *sitting, const Rule *rule) {
+static void add_rule_rows(const MachineRules *machine_rules, const Rule *rule) {
     g_autoptr(GHashTable) violated = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < sitting->outcome->findings->len; i++) {
-        const Finding *finding = &g_array_index(sitting->outcome->findings, Finding, i);
+    for (guint i = 0; i < machine_rules->outcome->findings->len; i++) {
+        const RuleFinding *finding =
+            &g_array_index(machine_rules->outcome->findings, RuleFinding, i);
         if (finding->rule == rule && finding->kind == FINDING_VIOLATION) {
-            g_hash_table_add(violated, (gpointer)sitting->line->evidence[finding->column]);
-        } else if (finding->rule == rule && breaks_by_absence(sitting, finding)) {
-            row_note(add_named_row(sitting, rule, finding->subject, VERDICT_REGRESSED),
+            g_hash_table_add(violated, (gpointer)machine_rules->line->evidence[finding->column]);
+        } else if (finding->rule == rule && breaks_by_absence(machine_rules, finding)) {
+            row_note(add_named_row(machine_rules, rule, finding->subject, VERDICT_REGRESSED),
                      "it was not measured");
         }
     }
-    const GArray *columns = engine_selected(sitting->engine, rule);
+    const GArray *columns = engine_selected(machine_rules->engine, rule);
     for (guint i = 0; i < columns->len; i++) {
-        const Evidence *evidence = sitting->line->evidence[g_array_index(columns, guint, i)];
+        const Evidence *evidence = machine_rules->line->evidence[g_array_index(columns, guint, i)];
         if (evidence != NULL && !evidence_failed(evidence) && !is_own_reference(rule, evidence)) {
-            add_series_row(sitting, rule, evidence, g_hash_table_contains(violated, evidence));
+            add_series_row(machine_rules, rule, evidence,
+                           g_hash_table_contains(violated, evidence));
         }
     }
 }
@@ -290,22 +293,24 @@ void rule_set_apply(const RuleSet *set, const ValueTable *table, bool partial, S
         engine_warn_unmatched(engine, summary->warnings);
         warn_unknown_variants(set, table, summary->warnings);
     }
-    Sitting sitting = {.set = set,
-                       .engine = engine,
-                       .variant_alpha = share_among_variants(set, engine, table->lines->len),
-                       .partial = partial,
-                       .outcome = outcome,
-                       .summary = summary};
+    MachineRules machine_rules = {.set = set,
+                                  .engine = engine,
+                                  .variant_alpha =
+                                      share_among_variants(set, engine, table->lines->len),
+                                  .partial = partial,
+                                  .outcome = outcome,
+                                  .summary = summary};
     for (guint line = 0; line < table->lines->len; line++) {
-        sitting.line = table->lines->pdata[line];
-        engine_evaluate(engine, sitting.line->values, find_deviation, &sitting, outcome);
+        machine_rules.line = table->lines->pdata[line];
+        engine_evaluate(engine, machine_rules.line->values, find_deviation, &machine_rules,
+                        outcome);
         for (guint i = 0; i < set->rules->len; i++) {
             const Rule *rule = set->rules->pdata[i];
             bool left_out = partial && lacks_baseline_variant(table, rule);
             if (!rule->store && rule->function == RULE_MULTI_RULES) {
-                add_combination_row(&sitting, rule);
+                add_combination_row(&machine_rules, rule);
             } else if (!rule->store && !left_out) {
-                add_rule_rows(&sitting, rule);
+                add_rule_rows(&machine_rules, rule);
             }
         }
     }

@@ -12,7 +12,7 @@ typedef struct {
     // The rest is empty unless the node is defective.
     char *categories; // sorted, joined by commas
     char *details;    // the same, in SuperBench's words
-    GArray *findings; // Finding: one for each detail, in the order of the rules
+    GArray *findings; // RuleFinding: one for each detail, in the order of the rules
 } NodeDiagnosis;
 
 // How the rules use one column.

@@ -16,12 +16,12 @@ static char *number_or_blank(double value) {
 }
 
 // The rest would not have failed the node, and are shown only because something else did.
-static bool is_decisive(const Finding *finding) {
+static bool is_decisive(const RuleFinding *finding) {
     return !finding->rule->store &&
            (finding->kind != FINDING_MISSING || finding->rule->function == RULE_FAILURE_CHECK);
 }
 
-static char *describe_rule(const Finding *finding) {
+static char *describe_rule(const RuleFinding *finding) {
     if (finding->kind != FINDING_VIOLATION) {
         return g_strdup(finding->rule->name);
     }
@@ -63,7 +63,7 @@ static void note_combination(Table *table, const Diagnosis *diagnosis, const Raw
     }
 }
 
-static void add_finding(Table *table, const Finding *finding, const char *node_name) {
+static void add_finding(Table *table, const RuleFinding *finding, const char *node_name) {
     bool absent = finding->kind == FINDING_MISSING || finding->kind == FINDING_UNMATCHED;
     Tone tone = is_decisive(finding) ? TONE_BAD : TONE_CAUTION;
     table_add(table, TONE_STRONG, node_name);
@@ -82,7 +82,7 @@ static void add_node(Table *table, const Diagnosis *diagnosis, const NodeDiagnos
     guint shown = 0;
     for (int decisive = 1; decisive >= 0; decisive--) {
         for (guint i = 0; i < node->findings->len && shown < MOST_FINDINGS_SHOWN; i++) {
-            const Finding *finding = &g_array_index(node->findings, Finding, i);
+            const RuleFinding *finding = &g_array_index(node->findings, RuleFinding, i);
             if (is_decisive(finding) != decisive) {
                 continue;
             }
@@ -124,7 +124,7 @@ void diagnosis_view_render(const Diagnosis *diagnosis, const Terminal *terminal,
     g_string_append_c(out, '\n');
 }
 
-static void put_finding(json_object *row, const Finding *finding) {
+static void put_finding(json_object *row, const RuleFinding *finding) {
     static const char *const kinds[] = {[FINDING_VIOLATION] = "violation",
                                         [FINDING_MISSING] = "missing",
                                         [FINDING_UNMATCHED] = "unmatched",
@@ -153,7 +153,7 @@ void diagnosis_view_put_json(const Diagnosis *diagnosis, json_object *object) {
         json_put_texts(row, "missing", missing);
         json_object *findings = json_put_array(row, "findings");
         for (guint j = 0; j < node->findings->len; j++) {
-            put_finding(json_add_row(findings), &g_array_index(node->findings, Finding, j));
+            put_finding(json_add_row(findings), &g_array_index(node->findings, RuleFinding, j));
         }
     }
 }

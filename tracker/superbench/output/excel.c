@@ -135,7 +135,7 @@ static void put_diagnosis_row(Book *book, const DiagnosisTable *table, guint pos
     const NodeDiagnosis *row = table->rows->pdata[position];
     g_autofree bool *violates = g_new0(bool, row->raw->width + 1);
     for (guint i = 0; i < row->findings->len; i++) {
-        const Finding *finding = &g_array_index(row->findings, Finding, i);
+        const RuleFinding *finding = &g_array_index(row->findings, RuleFinding, i);
         violates[finding->column] |= finding->kind == FINDING_VIOLATION;
     }
     put_text(book, position + 1, 0, row->raw->name, book->heading);
