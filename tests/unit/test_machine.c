@@ -11,6 +11,11 @@ static void machine_names_are_stable(G_GNUC_UNUSED void **state) {
          "x86_64-intel-xeon-platinum-8370c-4cpu"},
         {"AMD EPYC 7763 64-Core Processor", "NVIDIA H100 PCIe",
          "x86_64-amd-epyc-7763-4cpu-nvidia-h100-pcie"},
+        {"Intel(R) Core(TM) i7-8700 CPU @ 3.20GHz", "Tesla V100-SXM2-32GB",
+         "x86_64-intel-core-i7-8700-4cpu-tesla-v100-sxm2-32gb"},
+        {"POWER9 (architected), altivec supported", "",
+         "x86_64-power9-architected-altivec-supported-4cpu"},
+        {"0xd0c", "", "x86_64-0xd0c-4cpu"},
         {"", "", "x86_64-4cpu"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

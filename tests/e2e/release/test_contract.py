@@ -9,6 +9,9 @@ import manual_project
 from description import config_keys, flags_by_command
 from project import ROOT, needs
 
+JSON_TYPES = {str: "text", int: "number", float: "number", bool: "flag", list: "list",
+              dict: "object"}
+
 
 def promised(name):
     """The entries `subject: word word ...` of a file, whose lines may go on indented."""
@@ -43,7 +46,7 @@ def measured(tmp_path_factory):
     "json.txt",
     pytest.param("json-profiled.txt", marks=needs("valgrind")),
 ])
-def test_no_json_field_is_gone(measured, name):
+def test_no_json_field_is_gone_or_of_another_type(measured, name):
     printed = {}
     for subject, fields in promised(name):
         command, _, path = subject.partition(" -> ")
@@ -53,7 +56,11 @@ def test_no_json_field_is_gone(measured, name):
         for member in path.split():
             value = value[member]
             value = value[0] if isinstance(value, list) else value
-        assert fields - set(value) == set(), subject
+        for field in fields:
+            key, _, kind = field.partition("/")
+            assert key in value, subject
+            if kind and value[key] is not None:
+                assert JSON_TYPES[type(value[key])] == kind, (subject, key)
 
 
 @needs("make")
