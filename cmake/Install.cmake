@@ -33,7 +33,7 @@ if(TARGET gpu-probe)
 endif()
 
 # As in the source tree, so that the manual's links hold.
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples ci DESTINATION ${CMAKE_INSTALL_DOCDIR} USE_SOURCE_PERMISSIONS
         PATTERN .gitignore EXCLUDE PATTERN .paceline EXCLUDE PATTERN build.sh EXCLUDE
         REGEX "(\\.o|/gradient/gradient)$" EXCLUDE)

@@ -6,14 +6,24 @@
 
 // Signals and --max-time concern the whole process, so this state is global.
 static volatile sig_atomic_t caught_signal;
+static volatile sig_atomic_t pauses;
 static double deadline_s = INFINITY;
 
 static void note_signal(int signal_number) {
     caught_signal = signal_number;
 }
 
+static void note_pause(G_GNUC_UNUSED int signal_number) {
+    pauses++;
+}
+
+int interrupt_pauses(void) {
+    return pauses;
+}
+
 void interrupt_catch_signals(void) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_pause, .sa_flags = SA_RESTART}, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         struct sigaction action;
         sigaction(signals[i], NULL, &action);

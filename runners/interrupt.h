@@ -11,6 +11,8 @@ void interrupt_catch_signals(void);
 void interrupt_survive_size_limit(void);
 // The signal that was caught, or 0.
 int interrupt_signal(void);
+// How often paceline has been continued since then, as after Ctrl-Z.
+int interrupt_pauses(void);
 
 void interrupt_set_deadline(double seconds_from_now);
 // INFINITY without a deadline.

@@ -65,4 +65,5 @@ typedef struct {
     int64_t involuntary_switches;
     int64_t minor_faults;
     int64_t major_faults;
+    bool was_stopped;
 } LaunchReply;

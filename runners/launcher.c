@@ -369,6 +369,7 @@ bool launcher_result(Launcher *launcher, LaunchResult *result, GError **error) {
         .major_faults = reply->major_faults,
         .orphans_finished = reply->orphans_finished,
         .orphans_killed = reply->orphans_killed,
+        .was_stopped = reply->was_stopped,
         .out = launcher->output[OUT],
         .err = launcher->output[ERR],
     };

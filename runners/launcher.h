@@ -61,6 +61,7 @@ typedef struct {
     int orphans_finished; // processes that nobody waited for; their CPU time is counted
     int orphans_killed;   // those still running at the end; so is theirs
     bool escaped_slices;  // see overlap.h
+    bool was_stopped;     // by a signal, for a while
     const GString *out;   // the launcher's, until its next run
     const GString *err;
 } LaunchResult;

@@ -58,10 +58,20 @@ bool details_from_json(json_object *object, GHashTable *details) {
 }
 
 bool values_from_bytes(const void *bytes, size_t size, GArray *values) {
-    if (size % sizeof(double) != 0) {
+    size_t each = g_array_get_element_size(values);
+    if (size % each != 0) {
         return false;
     }
-    g_array_append_vals(values, bytes, (guint)(size / sizeof(double)));
+    g_array_append_vals(values, bytes, (guint)(size / each));
+    return true;
+}
+
+bool layouts_are_sound(const guint8 *layouts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (layouts[i] > MOST_LAYOUTS) {
+            return false;
+        }
+    }
     return true;
 }
 
@@ -72,5 +82,8 @@ bool measurement_is_sound(const Measurement *measurement) {
             return false;
         }
     }
-    return !measurement->times_us || measurement->times_us->len == samples->len;
+    const GArray *layouts = measurement->layouts;
+    return (!measurement->times_us || measurement->times_us->len == samples->len) &&
+           (!layouts || (layouts->len >= samples->len &&
+                         layouts_are_sound((const guint8 *)layouts->data, samples->len)));
 }

@@ -18,9 +18,10 @@ GStrv texts_from_json(json_object *array);
 // Adds to `details`; false unless it is an object of strings.
 bool details_from_json(json_object *object, GHashTable *details);
 
-// Appends the 8-byte values in `bytes` to `values`; false if the size does not fit.
+// Appends the values in `bytes` to `values`; false if the size does not fit.
 bool values_from_bytes(const void *bytes, size_t size, GArray *values);
-// Its samples are finite, and each has a time if any has.
+bool layouts_are_sound(const guint8 *layouts, size_t count);
+// Its samples are finite, and each has a time and a layout if any has.
 bool measurement_is_sound(const Measurement *measurement);
 
 // Samples are stored as they lie in memory, which must therefore be the format's order.

@@ -1,4 +1,5 @@
 // The questions that a store answers.
+#include "store/encoding.h"
 #include "store/rows.h"
 
 #include <string.h>
@@ -20,6 +21,14 @@ static GPtrArray *finish_with(Query *query, GPtrArray *items, GError **error) {
     return query_finish(query, error) ? g_ptr_array_ref(items) : NULL;
 }
 
+static int compare_order(const void *left_entry, const void *right_entry) {
+    const Run *left = *(const Run *const *)left_entry;
+    const Run *right = *(const Run *const *)right_entry;
+    int64_t left_us = run_order_us(left->time_us, run_detail(left, DETAIL_ORDER));
+    int64_t right_us = run_order_us(right->time_us, run_detail(right, DETAIL_ORDER));
+    return (left_us > right_us) - (left_us < right_us);
+}
+
 GPtrArray *store_runs_at(Store *store, const char *commit_id, GError **error) {
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
     g_auto(Query) row = query_start(store,
@@ -31,6 +40,7 @@ GPtrArray *store_runs_at(Store *store, const char *commit_id, GError **error) {
             return NULL;
         }
     }
+    g_ptr_array_sort(runs, compare_order);
     return finish_with(&row, runs, error);
 }
 
@@ -196,7 +206,7 @@ bool store_each_id(Store *store, void (*visit)(const char *id, void *data), void
 
 #define POINT_COLUMNS                                                                              \
     "SELECT series_key, commits.id, runs.id, time_us, dirty, workload, compiler, flags, failure, " \
-    "unit, better, gates, status, n, median, origin, samples, partner "
+    "unit, better, gates, status, n, median, origin, samples, partner, details, layouts, tree "
 
 static bool row_to_point(const Query *row, StoredPoint *point) {
     *point = (StoredPoint){.series_key = query_integer(row, 0),
@@ -212,12 +222,28 @@ static bool row_to_point(const Query *row, StoredPoint *point) {
                            .unit = query_text(row, 9),
                            .gates = query_integer(row, 11) != 0,
                            .n = (int)query_integer(row, 13),
-                           .median = sqlite3_column_double(row->statement, 14),
+                           .details = query_text(row, 18),
+                           .tree = query_text(row, 20),
+                           .layouts = sqlite3_column_blob(row->statement, 19),
+                           .level = sqlite3_column_double(row->statement, 14),
                            .samples = sqlite3_column_blob(row->statement, 16)};
     return sqlite3_column_bytes(row->statement, 16) == point->n * (int64_t)sizeof(double) &&
+           (!point->layouts || (sqlite3_column_bytes(row->statement, 19) == point->n &&
+                                layouts_are_sound(point->layouts, (size_t)point->n))) &&
            better_from_name(query_text(row, 10), &point->better) &&
            status_from_name(query_text(row, 12), &point->status) &&
            origin_from_name(query_text(row, 15), &point->origin);
+}
+
+static bool visit_points(Query *row, PointVisitor visit, void *data, GError **error) {
+    while (query_next(row)) {
+        StoredPoint point;
+        if (!row_to_point(row, &point)) {
+            return connection_fail_damaged(row->store, "a measurement cannot be read", error);
+        }
+        visit(&point, data);
+    }
+    return query_finish(row, error);
 }
 
 bool store_each_point(Store *store, const StoredSeries *series, PointVisitor visit, void *data,
@@ -233,14 +259,25 @@ bool store_each_point(Store *store, const StoredSeries *series, PointVisitor vis
                       "WHERE " NOT_RETRACTED("runs.id") " ORDER BY sequence, position";
     g_auto(Query) row =
         series ? query_start(store, of_one, "i", series->key) : query_start(store, of_all, "");
-    while (query_next(&row)) {
-        StoredPoint point;
-        if (!row_to_point(&row, &point)) {
-            return connection_fail_damaged(store, "a measurement cannot be read", error);
-        }
-        visit(&point, data);
-    }
-    return query_finish(&row, error);
+    return visit_points(&row, visit, data, error);
+}
+
+bool store_each_point_at(Store *store, const char *commit_id, PointVisitor visit, void *data,
+                         GError **error) {
+    g_auto(Query) row = query_start(
+        store,
+        POINT_COLUMNS "FROM commits CROSS JOIN runs ON key = commit_key CROSS JOIN measurements ON "
+                      "run = sequence WHERE commits.id = ? AND " NOT_RETRACTED("runs.id"),
+        "t", commit_id);
+    return visit_points(&row, visit, data, error);
+}
+
+GHashTable *stored_point_details(const StoredPoint *point) {
+    GHashTable *details = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(EncodedJson) object =
+        strlen(point->details) > strlen("{}") ? json_tokener_parse(point->details) : NULL;
+    details_from_json(object, details);
+    return details;
 }
 
 bool store_get_local(Store *store, const char *key, char **value, GError **error) {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define VERSION_KEY "paceline_records"
 #define CHECKSUM_KEY "sha256"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -97,8 +97,8 @@ static void put_text(json_object *object, const char *name, const char *text) {
     json_object_object_add(object, name, json_object_new_string(text));
 }
 
-static void put_values(json_object *object, const char *name, const GArray *values) {
-    g_autofree char *text = g_base64_encode((guchar *)values->data, values->len * sizeof(double));
+static void put_bytes(json_object *object, const char *name, const void *bytes, size_t size) {
+    g_autofree char *text = g_base64_encode(bytes, size);
     put_text(object, name, text);
 }
 
@@ -107,9 +107,16 @@ static json_object *measurement_to_json(const Measurement *measurement) {
     put_fields(object, measurement_fields, measurement);
     put_text(object, "better", better_name(measurement->better));
     put_text(object, "status", status_name(measurement->status));
-    put_values(object, "samples", measurement->samples);
+    size_t count = measurement->samples->len;
+    put_bytes(object, "samples", measurement->samples->data, count * sizeof(double));
     if (measurement->times_us) {
-        put_values(object, "times_us", measurement->times_us);
+        put_bytes(object, "times_us", measurement->times_us->data, count * sizeof(int64_t));
+    }
+    if (measurement->layouts) {
+        put_bytes(object, "layouts", measurement->layouts->data, count);
+    }
+    if (measurement->paired) {
+        put_bytes(object, "paired", measurement->paired, sizeof(PairedChange));
     }
     return object;
 }
@@ -137,6 +144,9 @@ json_object *record_to_json(const Record *record) {
     put_text(object, "kind", record_kind(record));
     if (record->run) {
         return put_run(object, record->run);
+    }
+    if (record->acceptance && record->acceptance->up_to > 0) {
+        json_object_object_add(object, "up_to", json_object_new_double(record->acceptance->up_to));
     }
     return record->acceptance ? put_fields(object, acceptance_fields, record->acceptance)
                               : put_fields(object, retraction_fields, record->retraction);
@@ -212,6 +222,17 @@ static const char *read_measurement(json_object *object, Run *run) {
             return "times_us";
         }
     }
+    if (get_member(object, "layouts")) {
+        measurement->layouts = g_array_new(false, true, sizeof(guint8));
+        get_values(object, "layouts", measurement->layouts);
+    }
+    if (get_member(object, "paired")) {
+        g_autoptr(GArray) paired = g_array_new(false, false, sizeof(PairedChange));
+        if (!get_values(object, "paired", paired) || paired->len != 1) {
+            return "paired";
+        }
+        measurement->paired = g_array_steal(paired, NULL);
+    }
     if (!get_values(object, "samples", measurement->samples) ||
         !measurement_is_sound(measurement)) {
         return "samples";
@@ -255,6 +276,7 @@ const char *record_from_json(json_object *object, RecordSet *set) {
     if (g_strcmp0(kind, "acceptance") == 0) {
         Acceptance *acceptance = g_new0(Acceptance, 1);
         g_ptr_array_add(set->acceptances, acceptance);
+        acceptance->up_to = fmax(json_object_get_double(get_member(object, "up_to")), 0);
         return get_fields(object, acceptance_fields, acceptance);
     }
     if (g_strcmp0(kind, "retraction") == 0) {

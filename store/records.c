@@ -211,6 +211,8 @@ static void measurement_free(void *data) {
     g_free(measurement->unit);
     g_clear_pointer(&measurement->samples, g_array_unref);
     g_clear_pointer(&measurement->times_us, g_array_unref);
+    g_clear_pointer(&measurement->layouts, g_array_unref);
+    g_free(measurement->paired);
     g_free(measurement);
 }
 
@@ -248,6 +250,34 @@ Measurement *run_add_measurement(Run *run, const Series *series, const char *uni
     series_init_copy(&measurement->series, series);
     g_ptr_array_add(run->measurements, measurement);
     return measurement;
+}
+
+void measurement_set_layout(Measurement *measurement, int layout) {
+    if (measurement->layouts == NULL && layout != LAYOUT_AS_BUILT) {
+        measurement->layouts = g_array_new(false, true, sizeof(guint8));
+    }
+    if (measurement->layouts != NULL) {
+        g_array_set_size(measurement->layouts, measurement->samples->len);
+        g_array_index(measurement->layouts, guint8, measurement->samples->len - 1) = (guint8)layout;
+    }
+}
+
+int measurement_layout(const Measurement *measurement, guint sample) {
+    return measurement->layouts ? g_array_index(measurement->layouts, guint8, sample)
+                                : LAYOUT_AS_BUILT;
+}
+
+const char *run_detail(const Run *run, const char *key) {
+    return g_hash_table_lookup(run->details, key);
+}
+
+void run_take_detail(Run *run, const char *key, char *text) {
+    g_hash_table_insert(run->details, g_strdup(key), g_utf8_make_valid(text, -1));
+    g_free(text);
+}
+
+int64_t run_order_us(int64_t time_us, const char *order) {
+    return order != NULL ? g_ascii_strtoll(order, NULL, 10) : time_us;
 }
 
 Measurement *run_find_measurement(const Run *run, const char *metric) {

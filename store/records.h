@@ -49,6 +49,18 @@ typedef enum {
     STATUS_WRONG,
 } Status;
 
+// The binary as its build left it. The code layouts that are derived from it count from 1.
+#define LAYOUT_AS_BUILT 0
+#define MOST_LAYOUTS 30
+
+// What timing in pairs found for the head, each as head / base - 1. NAN where it is not known.
+typedef struct {
+    double change;
+    double low;
+    double high;
+    double as_built;
+} PairedChange;
+
 // What one run found for one series.
 typedef struct {
     Series series;
@@ -56,8 +68,10 @@ typedef struct {
     Better better;
     bool gates; // the threshold applies: elapsed time and the program's own metrics
     Status status;
-    GArray *samples;  // finite doubles in the order taken; empty unless the status is ok
-    GArray *times_us; // int64_t for each sample, where an imported file had them; else NULL
+    GArray *samples;      // finite doubles in the order taken; empty unless the status is ok
+    GArray *times_us;     // int64_t for each sample, where an imported file had them; else NULL
+    GArray *layouts;      // guint8 for each sample; NULL if all are of the binary as built
+    PairedChange *paired; // against the commit in the run's DETAIL_BASE; or NULL
 } Measurement;
 
 typedef enum {
@@ -66,6 +80,15 @@ typedef enum {
     ORIGIN_IMPORTED,
     ORIGIN_GPU_PROBE,
 } Origin;
+
+// Keys of a run's `details` that the store or the history reads.
+#define DETAIL_PROFILE "profile"     // that was in force, or ""
+#define DETAIL_INPUTS "inputs"       // see tracker/history/inputs.h
+#define DETAIL_RECIPE "recipe"       // a hash of how it was built, started and read
+#define DETAIL_BASE "base"           // the commit that it was paired with
+#define DETAIL_COPY_OF "copy_of"     // the run of an identical program that its samples are from
+#define DETAIL_DISTURBED "disturbed" // why its times are no evidence
+#define DETAIL_ORDER "order_us"      // its place among the commit's runs, if a clock was wrong
 
 // One benchmark, variant and parameter set measured once at a commit, or what one import or
 // probe gave for one commit and machine. Text fields are "" when unknown, never NULL.
@@ -97,6 +120,7 @@ typedef struct {
     char *id;
     char *commit;
     char *series_pattern; // regex on the series name; "" for all
+    double up_to;         // the largest step that it excuses, as a fraction; 0 if it names no size
     char *reason;
     char *author;
     int64_t time_us;
@@ -160,6 +184,15 @@ gboolean series_equal(gconstpointer left, gconstpointer right);
 Run *run_new(Origin origin, const Commit *commit, const Machine *machine);
 // Adds a measurement with status ok and no samples, which the run owns.
 Measurement *run_add_measurement(Run *run, const Series *series, const char *unit, Better better);
+// Says which layout gave the latest sample.
+void measurement_set_layout(Measurement *measurement, int layout);
+int measurement_layout(const Measurement *measurement, guint sample);
+// NULL if the run lacks it.
+const char *run_detail(const Run *run, const char *key);
+// Takes over `text`.
+void run_take_detail(Run *run, const char *key, char *text);
+// Orders the runs of one commit. `order` is the run's DETAIL_ORDER, or NULL.
+int64_t run_order_us(int64_t time_us, const char *order);
 // The first measurement of that metric, or NULL.
 Measurement *run_find_measurement(const Run *run, const char *metric);
 // That of its first measurement, or NULL.

@@ -87,6 +87,14 @@ static bool fill_measurement(const Query *row, Measurement *measurement) {
     if (sqlite3_column_type(row->statement, 7) != SQLITE_NULL) {
         measurement->times_us = g_array_new(false, false, sizeof(int64_t));
     }
+    if (sqlite3_column_type(row->statement, 8) != SQLITE_NULL) {
+        measurement->layouts = g_array_new(false, true, sizeof(guint8));
+        column_values(row, 8, measurement->layouts);
+    }
+    if (sqlite3_column_bytes(row->statement, 9) == sizeof(PairedChange)) {
+        measurement->paired =
+            g_memdup2(sqlite3_column_blob(row->statement, 9), sizeof(PairedChange));
+    }
     return better_from_name(query_text(row, 2), &measurement->better) &&
            status_from_name(query_text(row, 4), &measurement->status) &&
            column_values(row, 6, measurement->samples) &&
@@ -95,11 +103,11 @@ static bool fill_measurement(const Query *row, Measurement *measurement) {
 }
 
 static bool read_measurements(Store *store, int64_t sequence, Run *run, GError **error) {
-    g_auto(Query) row =
-        query_start(store,
-                    "SELECT series_key, unit, better, gates, status, n, samples, times_us "
-                    "FROM measurements WHERE run = ? ORDER BY position",
-                    "i", sequence);
+    g_auto(Query) row = query_start(
+        store,
+        "SELECT series_key, unit, better, gates, status, n, samples, times_us, layouts, paired "
+        "FROM measurements WHERE run = ? ORDER BY position",
+        "i", sequence);
     while (query_next(&row)) {
         const Series *series = find_series(store, query_integer(&row, 0), error);
         if (!series) {
@@ -148,6 +156,7 @@ Acceptance *row_to_acceptance(const Query *row) {
                                             query_text(row, 3), query_text(row, 4));
     record_set_text(&acceptance->id, query_text(row, 0));
     acceptance->time_us = query_integer(row, 5);
+    acceptance->up_to = sqlite3_column_double(row->statement, 6);
     return acceptance;
 }
 

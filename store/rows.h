@@ -20,7 +20,7 @@ Commit *row_to_commit(const Query *row, GError **error);
 Run *row_to_run(const Query *row, GError **error);
 
 #define ROWS_OF_ACCEPTANCES                                                                        \
-    "SELECT id, commit_id, series_pattern, reason, author, time_us FROM acceptances "
+    "SELECT id, commit_id, series_pattern, reason, author, time_us, up_to FROM acceptances "
 Acceptance *row_to_acceptance(const Query *row);
 
 #define ROWS_OF_RETRACTIONS "SELECT id, target, reason, author, time_us FROM retractions "

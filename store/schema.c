@@ -104,6 +104,10 @@ static const char *const steps[] = {
     "  peer TEXT NOT NULL,\n"
     "  sequence INTEGER NOT NULL REFERENCES records,\n"
     "  PRIMARY KEY (peer, sequence)) WITHOUT ROWID;\n",
+
+    "ALTER TABLE measurements ADD layouts BLOB;\n"
+    "ALTER TABLE measurements ADD paired BLOB;\n"
+    "ALTER TABLE acceptances ADD up_to REAL NOT NULL DEFAULT 0;\n",
 };
 
 const Schema current_schema = {.steps = steps, .version = G_N_ELEMENTS(steps)};

@@ -36,6 +36,9 @@ bool store_verify(Store *store, GError **error);
 
 // One transaction. `added`, which may be NULL, gets the number of runs that were new.
 bool store_add_runs(Store *store, GPtrArray *runs, int *added, GError **error);
+// The same for runs that were measured just now. They come after all that their commits have, even
+// if a clock was or is wrong.
+bool store_add_measured_runs(Store *store, GPtrArray *runs, GError **error);
 bool store_add_acceptance(Store *store, const Acceptance *acceptance, GError **error);
 bool store_add_retraction(Store *store, const Retraction *retraction, GError **error);
 bool store_add_record(Store *store, const Record *record, bool *added, GError **error);
@@ -99,17 +102,20 @@ typedef struct {
     Origin origin;
     int64_t time_us;
     bool dirty;
+    const char *tree;
     const char *workload;
     const char *compiler;
     const char *flags;
     const char *failure;
+    const char *details; // as JSON
     const char *unit;
     Better better;
     bool gates;
     Status status;
     int n;
-    double median;       // 0 if n is
-    const void *samples; // n doubles, not aligned; NULL if n is 0
+    double level;          // as in sample_summary.h; 0 if n is
+    const void *samples;   // n doubles, not aligned; NULL if n is 0
+    const guint8 *layouts; // one for each sample, or NULL
 } StoredPoint;
 
 typedef void (*PointVisitor)(const StoredPoint *point, void *data);
@@ -117,6 +123,12 @@ typedef void (*PointVisitor)(const StoredPoint *point, void *data);
 // Visits the points of one series, or with NULL those of all, in order of arrival.
 bool store_each_point(Store *store, const StoredSeries *series, PointVisitor visit, void *data,
                       GError **error);
+
+// The same for those of one commit.
+bool store_each_point_at(Store *store, const char *commit_id, PointVisitor visit, void *data,
+                         GError **error);
+// The table, for g_hash_table_unref, of a StoredPoint's `details`.
+GHashTable *stored_point_details(const StoredPoint *point);
 
 // ---- Bookkeeping that stays in this store and never merges.
 

@@ -1,7 +1,7 @@
 // Adds records to a store, in transactions.
 #include "store/connection.h"
 #include "store/encoding.h"
-#include "store/median.h"
+#include "store/sample_summary.h"
 
 #include <math.h>
 
@@ -172,14 +172,16 @@ static bool bind_measurement(Query *insert, int row, const Run *run, int64_t seq
     }
     series->added++;
     size_t size = samples->len * sizeof(double);
-    query_bind_row(insert, row, "inittntndbb", sequence, (int)position, series->key,
-                   measurement->unit, better_name(measurement->better), (int)measurement->gates,
-                   status_name(measurement->status), (int)samples->len, median_of_samples(samples),
-                   samples->data, size, times ? times->data : NULL, size);
+    query_bind_row(
+        insert, row, "inittntndbbbb", sequence, (int)position, series->key, measurement->unit,
+        better_name(measurement->better), (int)measurement->gates, status_name(measurement->status),
+        (int)samples->len, measurement_summary(measurement).level, samples->data, size,
+        times ? times->data : NULL, size, measurement->layouts ? measurement->layouts->data : NULL,
+        (size_t)samples->len, measurement->paired, sizeof(PairedChange));
     return true;
 }
 
-#define MEASUREMENT_ROW "(?,?,?,?,?,?,?,?,?,?,?)"
+#define MEASUREMENT_ROW "(?,?,?,?,?,?,?,?,?,?,?,?,?)"
 #define FIVE_TIMES(row) row "," row "," row "," row "," row
 // With OR FAIL, SQLite keeps no journal for the statement; the transaction is rolled back anyway.
 #define INSERT_MEASUREMENTS "INSERT OR FAIL INTO measurements VALUES "
@@ -269,9 +271,9 @@ static bool merge_run(Store *store, const Run *run, GError **error) {
 static bool write_acceptance(Store *store, const Acceptance *acceptance, int64_t sequence,
                              GError **error) {
     g_auto(Query) insert =
-        query_start(store, "INSERT INTO acceptances VALUES (?, ?, ?, ?, ?, ?, ?)", "ittttti",
+        query_start(store, "INSERT INTO acceptances VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "itttttid",
                     sequence, acceptance->id, acceptance->commit, acceptance->series_pattern,
-                    acceptance->reason, acceptance->author, acceptance->time_us);
+                    acceptance->reason, acceptance->author, acceptance->time_us, acceptance->up_to);
     return query_finish(&insert, error);
 }
 
@@ -339,6 +341,28 @@ bool store_add_runs(Store *store, GPtrArray *runs, int *added, GError **error) {
         records[i].run = runs->pdata[i];
     }
     return write_records(store, records, runs->len, added, error);
+}
+
+bool store_add_measured_runs(Store *store, GPtrArray *runs, GError **error) {
+    const char *asked = "";
+    int64_t latest_us = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        Run *run = runs->pdata[i];
+        g_auto(Query) latest =
+            query_start(store,
+                        "SELECT max(coalesce(CAST(json_extract(details, '$." DETAIL_ORDER
+                        "') AS INTEGER), time_us)) FROM runs JOIN commits ON key = commit_key "
+                        "WHERE commits.id = ?",
+                        "t", run->commit->id);
+        if (!g_str_equal(asked, run->commit->id) && !finish_with_key(&latest, &latest_us, error)) {
+            return false;
+        }
+        asked = run->commit->id;
+        if (latest_us >= run->time_us && latest_us < INT64_MAX) {
+            run_take_detail(run, DETAIL_ORDER, g_strdup_printf("%" G_GINT64_FORMAT, latest_us + 1));
+        }
+    }
+    return store_add_runs(store, runs, NULL, error);
 }
 
 bool store_add_acceptance(Store *store, const Acceptance *acceptance, GError **error) {

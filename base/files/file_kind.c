@@ -52,7 +52,7 @@ bool file_kind_is_source(const char *path) {
 }
 
 static bool starts_with(const char *path, const char *magic) {
-    char start[4] = {0};
+    char start[32] = {0};
     size_t length = MIN(strlen(magic), sizeof start);
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
@@ -77,4 +77,34 @@ bool file_kind_is_compiled(const char *path) {
         return true;
     }
     return starts_with(path, "\177ELF") || starts_with(path, "\xcf\xfa\xed\xfe"); // or Mach-O
+}
+
+bool file_kind_is_bookkeeping(const char *path) {
+    static const char *const patterns[] = {"*.d",
+                                           "*.Po",
+                                           "*.Plo",
+                                           "*.Tpo",
+                                           "*.dep",
+                                           "*.log",
+                                           ".dep*",
+                                           ".ninja_*",
+                                           "*depend*.make",
+                                           "*depend*.internal",
+                                           "Makefile.cmake",
+                                           "Makefile2",
+                                           "CMakeCache.txt",
+                                           "progress.*",
+                                           "count.txt",
+                                           "config.status"};
+    const char *slash = strrchr(path, '/');
+    bool found = false;
+    for (size_t i = 0; !found && i < G_N_ELEMENTS(patterns); i++) {
+        found = g_pattern_match_simple(patterns[i], slash ? slash + 1 : path);
+    }
+    return found;
+}
+
+bool file_kind_is_lfs_pointer(const char *path) {
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           starts_with(path, "version https://git-lfs.");
 }

@@ -19,3 +19,9 @@ bool file_kind_is_source(const char *path);
 bool file_kind_is_script(const char *path);
 // An object file, a library or an executable. Reads the file at `path`.
 bool file_kind_is_compiled(const char *path);
+
+// A build tool's own notes, such as the headers that an object depends on.
+bool file_kind_is_bookkeeping(const char *path);
+
+// What Git LFS leaves in place of a file that it has not fetched. Reads the file at `path`.
+bool file_kind_is_lfs_pointer(const char *path);

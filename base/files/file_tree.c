@@ -10,6 +10,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#define NS_PER_SECOND INT64_C(1000000000)
+
 enum {
     BLOCK_BYTES = 1 << 16
 };
@@ -166,4 +168,26 @@ const char *file_tree_relative(const char *root, const char *path) {
         return NULL;
     }
     return path + length + (path[length] == '/');
+}
+
+int64_t file_tree_time_ns(const struct stat *status) {
+    return status->st_mtim.tv_sec * NS_PER_SECOND + status->st_mtim.tv_nsec;
+}
+
+void file_tree_set_time(const char *path, int64_t time_ns) {
+    struct timespec time = {time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND};
+    utimensat(AT_FDCWD, path, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
+}
+
+bool file_tree_link(const char *from, const char *to, GError **error) {
+    struct stat status;
+    if (link(from, to) == 0) {
+        return true;
+    }
+    if (lstat(from, &status) != 0) {
+        return file_tree_fail("read", from, error);
+    }
+    bool copied = file_tree_copy(from, to, error);
+    file_tree_set_time(to, file_tree_time_ns(&status));
+    return copied;
 }

@@ -35,6 +35,13 @@ bool file_tree_same(const char *one, const char *other);
 
 // The SHA-256 of a file's content, through links. NULL, with errno set, if it cannot be read.
 char *file_tree_digest(const char *path);
+// The time of its last modification, since the epoch.
+int64_t file_tree_time_ns(const struct stat *status);
+void file_tree_set_time(const char *path, int64_t time_ns);
+
+// Gives `to`, which must not exist, the content, mode and time of `from`: by a hard link if it can.
+bool file_tree_link(const char *from, const char *to, GError **error);
+
 // Text that changes when a file does, without reading it.
 char *file_tree_signature(const struct stat *status);
 

@@ -2,7 +2,9 @@
 #include "runners/launch/burn.h"
 #include "runners/launch/descendants.h"
 #include "runners/launch/spawn.h"
+#include "runners/launch/watch.h"
 #include "runners/process_control.h"
+#include "runners/watch_protocol.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -46,10 +48,11 @@ static bool await_end(const LaunchRequest *request, int signal_fd, LaunchReply *
             LaunchRequest cancellation;
             return receive(&cancellation, sizeof cancellation);
         }
-        struct signalfd_siginfo caught;
+        struct signalfd_siginfo caught = {0};
         if (read(signal_fd, &caught, sizeof caught) > 0 && caught.ssi_signo != SIGCHLD) {
             return false;
         }
+        reply->was_stopped |= caught.ssi_code == CLD_CONTINUED;
         if (descendants_reap(reply->pid, request->measure_queueing, reply)) {
             reply->kind = REPLY_ENDED;
             return true;
@@ -59,6 +62,11 @@ static bool await_end(const LaunchRequest *request, int signal_fd, LaunchReply *
 
 static bool run_job(const Command *command, int signal_fd) {
     LaunchReply reply = {0};
+    // A run in slices is stopped hundreds of times a second, which must not wake us.
+    sigaction(SIGCHLD,
+              &(struct sigaction){.sa_handler = SIG_DFL,
+                                  .sa_flags = command->request.announce_start ? SA_NOCLDSTOP : 0},
+              NULL);
     spawn_program(command, &reply);
     if (reply.kind != REPLY_STARTED) {
         return send_reply(&reply);
@@ -124,7 +132,7 @@ static int serve(void) {
     sigaddset(&handled, SIGHUP);
     sigprocmask(SIG_SETMASK, &handled, NULL);
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
+
     int signal_fd = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signal_fd < 0) {
         return EXIT_FAILURE;
@@ -157,6 +165,9 @@ int main(int argc, char **argv) {
     }
     if (argc == 4 && strcmp(argv[1], LAUNCH_BURN) == 0) {
         return burn(strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10));
+    }
+    if (argc > 5 && strcmp(argv[1], LAUNCH_WATCH) == 0) {
+        return watch_command(argv + 2);
     }
     if (argc != 1 || fcntl(LAUNCH_SOCKET_FD, F_SETFD, FD_CLOEXEC) != 0) {
         fputs("paceline-launch is a part of paceline, and is not run by hand\n", stderr);

@@ -1,5 +1,6 @@
 // Recipes, the cache's key, failures, eviction and generated data.
 #include "tests/unit/support/building.h"
+#include "variants/builds/generate.h"
 
 #include <string.h>
 
@@ -24,10 +25,11 @@ static void test_key_holds_what_matters(G_GNUC_UNUSED void **state) {
     assert_false(had_to_build("HEAD", &recipe));
     recipe.variables = TEXTS("SIZE=2");
     g_autoptr(Build) first = built("HEAD", &recipe);
-    recipe.slot = 10;
+    sh("echo 2 > a.c");
     g_autoptr(Build) second = built("HEAD", &recipe);
     g_autoptr(Build) tree = built(NULL, &recipe);
-    assert_false(first->cached || second->cached);
+    assert_false(first->cached);
+    assert_string_not_equal(first->path, second->path);
     assert_int_equal(strlen(first->path), strlen(second->path));
     assert_int_equal(strlen(first->path), strlen(tree->path));
     assert_string_equal(first->flags,
@@ -35,68 +37,41 @@ static void test_key_holds_what_matters(G_GNUC_UNUSED void **state) {
 }
 
 static void test_key_holds_compiler_setup_and_outside_sources(G_GNUC_UNUSED void **state) {
-    sh("commit a; cd ..; mkdir bin; echo 1 > driver.c; echo 'export LEVEL=1' > module\n"
-       "printf '#!/bin/sh\\necho mycc 1\\n' > bin/mycc; chmod +x bin/mycc");
-    BuildRecipe recipe = {.command = "cat $SCRATCH/driver.c",
-                          .setup = ". $SCRATCH/module; export CC=mycc PATH=$SCRATCH/bin:$PATH"};
+    sh("touch a.c; commit a; cd ..; mkdir bin; echo 1 > driver.c; echo 'export LEVEL=1' > module\n"
+       "printf '#!/bin/sh\\necho icx 1; cat a.c\\n' > bin/icx; chmod +x bin/icx");
+    BuildRecipe recipe = {.command = "cat $SCRATCH/driver.c; $CC a.c",
+                          .setup = ". $SCRATCH/module; export CC=icx PATH=$SCRATCH/bin:$PATH"};
     assert_true(had_to_build("HEAD", &recipe));
     assert_false(had_to_build("HEAD", &recipe));
     sh("echo 'export LEVEL=2' > ../module");
     assert_true(had_to_build("HEAD", &recipe));
     sh("echo 2 > ../driver.c");
     assert_true(had_to_build("HEAD", &recipe));
-    sh("sed -i s/1/2/ ../bin/mycc");
+    sh("sed -i s/1/2/ ../bin/icx");
     g_autoptr(Build) build = built("HEAD", &recipe);
     assert_false(build->cached);
-    assert_string_equal(build->compiler, "mycc 2");
+    assert_string_equal(build->compiler, "icx 2");
 }
 
-static void test_the_compiler_of_a_makefile_is_recorded_and_keyed(G_GNUC_UNUSED void **state) {
-    sh("printf 'CC = cc\\nFC = ifx\\nprog:\\n\\t@$(FC) -o $@ a.o\\n' > Makefile; commit a\n"
-       "cd ..; mkdir bin; printf '#!/bin/sh\\necho ifx 1\\n' > bin/ifx; chmod +x bin/ifx");
-    BuildRecipe recipe = {.command = "make -j2", .setup = "export FC=cc PATH=$SCRATCH/bin:$PATH"};
-    assert_true(had_to_build("HEAD", &recipe));
-    assert_false(had_to_build("HEAD", &recipe));
-    sh("sed -i s/1/2/ ../bin/ifx");
-    g_autoptr(Build) build = built("HEAD", &recipe);
-    assert_false(build->cached);
-    assert_string_equal(build->compiler, "ifx 2");
-}
-
-static void test_which_compiler_a_makefile_chooses(G_GNUC_UNUSED void **state) {
-    static const struct {
-        const char *makefile, *command, *variable, *compiler;
-    } cases[] = {
-        {"p:;@true $(LINK.cc) -o $@", "make", "CXX=icpx", "icpx"},
-        {"FC = ifx\np:;@true", "make", NULL, "ifx"},
-        {"ifeq ($(origin FC),default)\nFC = ifx\nendif\np:;$(FC) -o $@", "make", NULL, "ifx"},
-        {"CC = icx\nCC := env $(CC)\np:;$(CC) -o $@", "make", NULL, "icx"},
-        {"tool:;icx -o $@\np:;ifx -o $@", "make p", NULL, "ifx"},
-        {"COMP ?= icx\np:;$(COMP) -o $@", "make", "COMP=icpx", "icpx"},
-        {"CC = icx\np:;$(CC) -o $@", "OPT=2 make", "CC=icpx", "icx"},
-        {"CC = icx\np:;$(CC) -o $@", "make -e", "CC=icpx", "icpx"},
-    };
-    sh("cd ..; mkdir bin; for c in icx icpx ifx; do printf '#!/bin/sh\\necho %s\\n' $c > bin/$c; "
-       "done; chmod +x bin/*");
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        assert_true(g_file_set_contents("Makefile", cases[i].makefile, -1, NULL));
-        sh("commit next");
-        BuildRecipe recipe = {.command = cases[i].command,
-                              .env = TEXTS(cases[i].variable),
-                              .setup = "export PATH=$SCRATCH/bin:$PATH"};
+static void test_the_compiler_on_record_is_the_one_that_was_called(G_GNUC_UNUSED void **state) {
+    sh("printf 'ifdef GNU\\nFC = cc\\nelse\\ninclude site.mk\\nendif\\np:;$(FC) -O3 -Wall "
+       "a.f90\\n' > Makefile\n"
+       "echo 'FC = ifx' > site.mk; touch a.f90; commit a; cd ..; mkdir bin first\n"
+       "printf '#!/bin/sh\\necho ifx 1; cat a.f90\\n' > bin/ifx; chmod +x bin/ifx");
+    BuildRecipe recipe = {.command = "make -j2",
+                          .setup = "export PATH=$SCRATCH/first:$SCRATCH/bin:$PATH"};
+    static const char *const changes[][2] = {
+        {":", "ifx 1"},
+        {"sed -i s/1/2/ ../bin/ifx", "ifx 2"},
+        {"sed s/2/3/ ../bin/ifx > ../first/ifx; chmod +x ../first/ifx", "ifx 3"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+        sh(changes[i][0]);
+        assert_true(had_to_build("HEAD", &recipe));
         g_autoptr(Build) build = built("HEAD", &recipe);
-        assert_string_equal(build->compiler, cases[i].compiler);
+        assert_true(build->cached);
+        assert_string_equal(build->compiler, changes[i][1]);
+        assert_string_equal(build->flags, "make -j2" BUILD_FLAGS_SEEN "-O3");
     }
-}
-
-static void test_a_compiler_in_either_branch_is_keyed(G_GNUC_UNUSED void **state) {
-    sh("printf 'ifdef GNU\\nCC=cc\\nelse\\nCC=icx\\nendif\\np:;$(CC) -o $@\\n' > Makefile\n"
-       "commit a; cd ..; mkdir bin; echo '#!/bin/sh' > bin/icx; chmod +x bin/icx");
-    BuildRecipe recipe = {.command = "make", .setup = "export PATH=$SCRATCH/bin:$PATH"};
-    assert_true(had_to_build("HEAD", &recipe));
-    assert_false(had_to_build("HEAD", &recipe));
-    sh("echo true >> ../bin/icx");
-    assert_true(had_to_build("HEAD", &recipe));
 }
 
 static void test_environment_of_the_build_and_of_runs(G_GNUC_UNUSED void **state) {
@@ -160,18 +135,16 @@ static void test_what_is_not_the_commits_fault(G_GNUC_UNUSED void **state) {
     assert_contains(blocked->message, "set PACELINE_CACHE");
 }
 
-static BuildRecipe megabyte(int slot) {
+static BuildRecipe megabyte(int number) {
     static const char *const datasets[] = {"data", NULL};
-    return (BuildRecipe){.command = "head -c 1M /dev/urandom > out; mkdir -p r/o; chmod 500 r",
-                         .datasets = datasets,
-                         .slot = slot};
+    static const char *const env[][2] = {{"N=0"}, {"N=1"}, {"N=2"}, {"N=3"}};
+    return (BuildRecipe){
+        .command = "head -c 1M /dev/urandom > out", .env = env[number], .datasets = datasets};
 }
 
-static bool had_to_build_slot(int slot) {
-    BuildRecipe recipe = megabyte(slot);
-    g_autoptr(Build) build = built(NULL, &recipe);
-    sh("chmod 700 $BUILT/r");
-    return !build->cached;
+static bool had_to_build_number(int number) {
+    BuildRecipe recipe = megabyte(number);
+    return had_to_build(NULL, &recipe);
 }
 
 static void test_least_recently_used_is_evicted(G_GNUC_UNUSED void **state) {
@@ -180,16 +153,15 @@ static void test_least_recently_used_is_evicted(G_GNUC_UNUSED void **state) {
     BuildRecipe recipe = megabyte(0);
     g_autoptr(Build) in_use = built(NULL, &recipe);
     assert_false(in_use->cached);
-    assert_true(had_to_build_slot(1));
-    recipe.slot = 2;
-    assert_true(had_to_build(NULL, &recipe));
-    assert_false(had_to_build_slot(1));
+    assert_true(had_to_build_number(1));
+    assert_true(had_to_build_number(2));
+    assert_false(had_to_build_number(1));
     g_auto(Workshop) workshop = workshop_open(7 << 19);
-    recipe.slot = 3;
+    recipe = megabyte(3);
     build_free(builder_build(workshop.builder, NULL, &recipe, NULL));
     assert_output("3 1", "echo $(find ../cache -name theirs | wc -l) $(cat data/f)");
-    for (int slot = 0; slot < 4; slot++) {
-        assert_int_equal(had_to_build_slot(slot), slot == 2);
+    for (int number = 0; number < 4; number++) {
+        assert_int_equal(had_to_build_number(number), number == 2);
     }
 }
 
@@ -200,10 +172,10 @@ static void test_ccache_hits_across_checkouts(G_GNUC_UNUSED void **state) {
         skip();
     }
     sh("echo 'int f(void) { return 1; }' > a.c; commit a");
-    for (int slot = 0; slot < 2; slot++) {
-        BuildRecipe recipe = {.command = "ccache cc -g -I$PWD -c $PWD/a.c", .slot = slot};
-        assert_true(had_to_build("HEAD", &recipe));
-    }
+    BuildRecipe recipe = {.command = "ccache cc -g -I$PWD -c $PWD/a.c"};
+    assert_true(had_to_build("HEAD", &recipe));
+    recipe.env = TEXTS("OTHER=1");
+    assert_true(had_to_build("HEAD", &recipe));
     assert_output("1", "ccache --print-stats | awk '/_cache_hit/ { n += $2 } END { print n }'");
 }
 
@@ -229,9 +201,9 @@ static void test_data_is_generated_once(G_GNUC_UNUSED void **state) {
         const char *const variables[] = {steps[i].variable, NULL};
         DataRecipe recipe = {.command = command, .variables = variables};
         g_autofree char *path = builder_data_path(workshop.builder, &recipe);
-        g_autoptr(Build) data = builder_generate(workshop.builder, build, &recipe, NULL);
-        assert_int_equal(data->ok, steps[i].ok);
-        assert_int_equal(data->cached, steps[i].cached);
+        g_autoptr(Data) data = builder_generate(workshop.builder, build, &recipe, NULL);
+        assert_int_equal(data->outcome->ok, steps[i].ok);
+        assert_int_equal(data->outcome->cached, steps[i].cached);
         g_setenv("BUILT", path, true);
         assert_output(steps[i].content, "cat $BUILT/f");
     }
@@ -241,9 +213,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         git_project_test(test_key_holds_what_matters),
         git_project_test(test_key_holds_compiler_setup_and_outside_sources),
-        git_project_test(test_the_compiler_of_a_makefile_is_recorded_and_keyed),
-        git_project_test(test_which_compiler_a_makefile_chooses),
-        git_project_test(test_a_compiler_in_either_branch_is_keyed),
+
+        git_project_test(test_the_compiler_on_record_is_the_one_that_was_called),
+
         git_project_test(test_environment_of_the_build_and_of_runs),
         git_project_test(test_failures_are_results),
         git_project_test(test_failure_is_tried_again_only_by_the_next_command),

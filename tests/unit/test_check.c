@@ -151,14 +151,15 @@ static void test_runs_at_one_commit_are_evidence(void **state) {
 
 static void test_few_runs_rest_on_the_samples(void **state) {
     static const Expectation cases[] = {
-        {"99,100,101 119,120,121", VERDICT_REGRESSED, 100, "samples"},
+        {"99,100,101 129,130,131", VERDICT_REGRESSED, 100, "samples"},
+        {"99,100,101 109,110,111", VERDICT_INCONCLUSIVE, 100, "samples"},
         {"80,100,120 90,110,130", VERDICT_INCONCLUSIVE, 100, "samples"},
         {"100,100 100,100", VERDICT_UNCHANGED, 100, "samples"},
         {"129,130,131 99,100,101 119,120,121", VERDICT_INCONCLUSIVE, 100, "samples"},
-        {"100 120", VERDICT_REGRESSED, 100, "single"},
-        {"100 80", VERDICT_IMPROVED, 100, "single"},
+        {"100 130", VERDICT_REGRESSED, 100, "single"},
+        {"100 70", VERDICT_IMPROVED, 100, "single"},
         {"1 1.05", VERDICT_UNCHANGED, 1, "single"},
-        {"100 100 120", VERDICT_REGRESSED, 100, "single"},
+        {"100 100 130", VERDICT_REGRESSED, 100, "single"},
     };
     assert_histories(state, cases, G_N_ELEMENTS(cases));
 }

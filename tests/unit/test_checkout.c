@@ -1,5 +1,6 @@
 // What is in a checkout: sources, submodules, datasets, and the copy of the working tree.
 #include "tests/unit/support/building.h"
+#include "variants/builds/datasets.h"
 
 #include <unistd.h>
 
@@ -8,15 +9,14 @@ static const BuildRecipe nothing = {.command = "true"};
 static void test_commit_leaves_the_users_tree_alone(G_GNUC_UNUSED void **state) {
     sh("mkdir d; echo 1 > d/f; echo 1 > gone; echo : > s; chmod +x s; ln -s d/f l; commit a\n"
        "rm gone; echo 2 > d/f; echo 2 > new; commit b; echo 3 > d/f; git add d; echo 4 > d/f");
-    for (int slot = 0; slot < 2; slot++) {
-        g_autofree char *before = sh_output("cat .git/index .git/HEAD d/f | cksum; ls -AR");
-        assert_true(had_to_build("HEAD~1", &(BuildRecipe){.command = "touch out", .slot = slot}));
-        assert_output("d gone l out s\n1", "cd $BUILT; echo $(ls -A); test -x s -a -L l; cat l");
-        assert_true(had_to_build("HEAD", &(BuildRecipe){.slot = slot}));
-        assert_output("d l new s\n2", "cd $BUILT; echo $(ls -A); cat l");
-        assert_output(before, "cat .git/index .git/HEAD d/f | cksum; ls -AR");
-        sh("git config filter.any.clean cat");
-    }
+    g_autofree char *before = sh_output("cat .git/index .git/HEAD d/f | cksum; ls -AR");
+    assert_true(had_to_build("HEAD~1", &(BuildRecipe){.command = "touch out"}));
+    assert_output(".git d gone l out s\n1",
+                  "cd $BUILT; echo $(LC_ALL=C ls -A); test -x s -a -L l; cat l");
+    assert_output("a", "git -C $BUILT log -1 --format=%s; git -C $BUILT status --short -uno");
+    had_to_build("HEAD", &(BuildRecipe){0});
+    assert_output(".git d l new s\n2", "cd $BUILT; echo $(LC_ALL=C ls -A); cat l");
+    assert_output(before, "cat .git/index .git/HEAD d/f | cksum; ls -AR");
 }
 
 static void test_filters_apply(G_GNUC_UNUSED void **state) {
@@ -51,22 +51,22 @@ static void make_nested_submodules(void) {
        "(cd ../lib; echo 2 > l.c; commit b); git -C ext/lib pull -q; commit b");
 }
 
-static void assert_submodules(const char *revision, int slot, const char *expected) {
-    assert_true(had_to_build(revision, &(BuildRecipe){.command = "true", .slot = slot}));
+static void assert_submodules(const char *revision, const char *expected) {
+    had_to_build(revision, &nothing);
     assert_output(expected, "cd $BUILT/ext/lib; echo $(cat l.c in/i.c)");
 }
 
 static void test_submodules_at_their_commits(G_GNUC_UNUSED void **state) {
     make_nested_submodules();
     sh("rm -rf ../lib ../inner; git worktree add -q ../linked; echo 3 > ext/lib/in/i.c");
-    assert_submodules("HEAD~1", 0, "1 1");
-    assert_submodules("HEAD", 0, "2 1");
-    assert_submodules(NULL, 0, "2 3");
+    assert_submodules("HEAD~1", "1 1");
+    assert_submodules("HEAD", "2 1");
+    assert_submodules(NULL, "2 3");
     sh("git rm -qf ext/lib; commit c");
-    assert_submodules("HEAD~1", 1, "2 1");
+    assert_submodules("HEAD~1", "2 1");
     assert_int_equal(chdir("../linked"), 0);
-    assert_submodules("HEAD~1", 2, "1 1");
-    assert_submodules(NULL, 0, "2 1");
+    assert_submodules("HEAD~1", "1 1");
+    assert_submodules(NULL, "2 1");
 }
 
 static void test_missing_submodules_are_fetched_into_the_cache(G_GNUC_UNUSED void **state) {
@@ -74,9 +74,9 @@ static void test_missing_submodules_are_fetched_into_the_cache(G_GNUC_UNUSED voi
     sh("git clone -q . ../clone");
     assert_int_equal(chdir("../clone"), 0);
     g_autofree char *before = sh_output("ls -AR; cat .git/config");
-    assert_submodules(NULL, 0, "2 1");
+    assert_submodules(NULL, "2 1");
     sh("mv ../lib ../moved");
-    assert_submodules("HEAD", 0, "2 1");
+    assert_submodules("HEAD", "2 1");
     assert_output(before, "ls -AR; cat .git/config");
     g_autoptr(GError) error = NULL;
     assert_null(try_build("HEAD~1", &nothing, &error));
@@ -105,9 +105,9 @@ static void test_datasets_are_linked(G_GNUC_UNUSED void **state) {
 }
 
 static char *dataset_hash(void) {
-    g_auto(Workshop) workshop = workshop_open(INT64_MAX);
-    char *hash =
-        builder_dataset_hash(workshop.builder, &(BuildRecipe){.datasets = TEXTS("set")}, NULL);
+    g_autofree char *top = realpath(".", NULL);
+    g_autoptr(GPtrArray) datasets = datasets_find(TEXTS("set"), NULL, top, NULL);
+    char *hash = datasets_hash(datasets, g_getenv("PACELINE_CACHE"), NULL);
     assert_non_null(hash);
     return hash;
 }
@@ -171,34 +171,35 @@ static void assert_remakes(const char *change, const char *expected) {
     assert_output(expected, "echo $(cat $SCRATCH/made)");
 }
 
-static void test_working_tree_rebuilds_what_changed(G_GNUC_UNUSED void **state) {
+static void test_a_build_remakes_what_changed_or_starts_afresh(G_GNUC_UNUSED void **state) {
     sh("echo 1 > a.c; echo 1 > b.c; touch h.h; echo secret > .gitignore; touch secret\n"
        "echo 'all: $(patsubst %.c,%.o,$(sort $(wildcard *.c)))' > Makefile\n"
-       "echo '%.o: %.c ; ! grep error $< && cp $< $@ && echo $* >> $(SCRATCH)/made' >> Makefile");
+       "echo '%.o: %.c ; ! grep error $< && cat $< h.h > $@ && echo $* >> $(SCRATCH)/made' >> "
+       "Makefile");
     assert_remakes("echo make > go.sh; commit a", "a b");
-    assert_remakes("touch a.c; echo 1 > run.log; mkdir d; echo 1 > d/input", "");
-    assert_output("1", "cd $BUILT; test ! -e secret -a ! -e .git; cat d/input");
-    assert_remakes("echo 2 > a.c; rm -r d", "a");
-    sh("test ! -e $BUILT/d; echo error > b.c");
+    assert_remakes("touch a.c; echo 1 > run.log", "");
+    assert_remakes("echo 2 > a.c", "a");
+    sh("test ! -e $BUILT/secret; echo error > b.c");
     g_autoptr(Build) failed = try_build(NULL, &(BuildRecipe){.command = "sh go.sh"}, NULL);
     assert_false(failed->ok);
     assert_remakes("echo 2 > b.c", "b");
-    assert_remakes("echo 1 > c.c", "c");
-    // Make itself would notice none of the next five.
-    assert_remakes("rm c.c", "a b");
-    assert_remakes("echo 1 > h.h", "a b");
-    assert_remakes("echo '# flags' >> Makefile", "a b");
-    assert_remakes("echo '# flags' >> Make.Linux", "a b");
-    assert_remakes("echo make CFLAGS=-O3 > go.sh", "a b");
     assert_remakes("commit b", "a b");
-    assert_remakes("commit c", "");
+    assert_remakes("echo 3 > b.c; commit c", "b");
+    // Make itself would notice none of these.
+    assert_remakes("echo 1 > h.h", "a b");
+    assert_output("2 1", "echo $(cat $BUILT/a.o)");
+    assert_remakes("echo '# flags' >> Makefile", "a b");
+    assert_remakes("echo make CFLAGS=-O3 > go.sh", "a b");
+    assert_remakes("rm b.c", "a");
+    sh("test ! -e $BUILT/b.o");
+    assert_remakes("commit d", "a");
+    assert_remakes("commit e", "");
 }
 
-static void test_mirror_in_use_is_not_changed(G_GNUC_UNUSED void **state) {
+static void test_checkout_in_use_is_not_changed(G_GNUC_UNUSED void **state) {
     sh("echo 1 > a.c; commit a");
     g_autoptr(Build) first = built(NULL, &nothing);
-    g_autoptr(Build) same = built(NULL, &nothing);
-    assert_string_equal(first->path, same->path);
+
     sh("echo 2 > a.c");
     g_autoptr(Build) second = built(NULL, &nothing);
     assert_string_not_equal(first->path, second->path);
@@ -207,10 +208,10 @@ static void test_mirror_in_use_is_not_changed(G_GNUC_UNUSED void **state) {
     assert_output("1", "cat $BUILT/a.c");
 }
 
-static void test_edit_during_a_command_is_not_timed_as_clean(G_GNUC_UNUSED void **state) {
-    sh("echo 1 > a.c; commit a");
+static void test_edit_during_a_command_is_refused(G_GNUC_UNUSED void **state) {
+    sh("echo 1 > a.c; commit a; echo 2 > a.c");
     g_auto(Workshop) workshop = workshop_open(INT64_MAX);
-    assert_false(builder_worktree(workshop.builder, NULL)->dirty);
+    assert_true(builder_worktree(workshop.builder, NULL)->dirty);
     sh("echo 22 > a.c");
     g_autoptr(GError) error = NULL;
     assert_null(builder_build(workshop.builder, NULL, &nothing, &error));
@@ -238,9 +239,9 @@ int main(void) {
         git_project_test(test_dataset_hash_follows_content),
         git_project_test(test_committed_objects_are_rebuilt),
         git_project_test(test_hash_ignores_where_it_was_built),
-        git_project_test(test_working_tree_rebuilds_what_changed),
-        git_project_test(test_mirror_in_use_is_not_changed),
-        git_project_test(test_edit_during_a_command_is_not_timed_as_clean),
+        git_project_test(test_a_build_remakes_what_changed_or_starts_afresh),
+        git_project_test(test_checkout_in_use_is_not_changed),
+        git_project_test(test_edit_during_a_command_is_refused),
         git_project_test(test_without_a_command_or_a_repository),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,7 +56,7 @@ static void test_a_batch_is_whole_or_absent(void **state) {
 }
 
 static void sum_medians(const StoredPoint *point, void *sum) {
-    *(double *)sum += point->median;
+    *(double *)sum += point->level;
 }
 
 static void test_a_retraction_may_come_before_its_run(void **state) {

@@ -98,18 +98,19 @@ static void test_a_newer_format_is_refused(void **state) {
 static void test_migration_is_all_or_nothing(void **state) {
     g_free(fill_store(state, 2));
     g_autoptr(Store) store = sample_open(*state, "results.db", STORE_WRITE);
-    const char *steps[] = {"never run", "ALTER TABLE runs ADD COLUMN energy", "not SQL"};
-    Schema later = {.steps = steps, .version = 3};
+    const char *steps[] = {"never run", "nor this", "ALTER TABLE runs ADD COLUMN energy",
+                           "not SQL"};
+    Schema later = {.steps = steps, .version = 4};
     int version = 0;
     assert_false(schema_migrate(&later, store, NULL));
     assert_true(schema_read_version(&later, store, &version, NULL));
-    assert_int_equal(version, 1);
+    assert_int_equal(version, 2);
 
-    steps[2] = "UPDATE runs SET energy = 5";
+    steps[3] = "UPDATE runs SET energy = 5";
     assert_true(schema_migrate(&later, store, NULL));
     assert_true(schema_migrate(&later, store, NULL));
     assert_true(schema_read_version(&later, store, &version, NULL));
-    assert_int_equal(version, 3);
+    assert_int_equal(version, 4);
     assert_int_equal(sample_count_runs(store, "c1"), 2);
 }
 

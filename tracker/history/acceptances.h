@@ -5,31 +5,41 @@
 #include "variants/config/config.h"
 #include "variants/git/repo.h"
 
-// As in `Paceline-Accept: REGEX reason`.
+// As in `Paceline-Accept: REGEX up-to=10% reason`.
 #define ACCEPT_TRAILER "Paceline-Accept"
+#define ACCEPT_SIZE "up-to="
+
+typedef struct {
+    char *commit;
+    GRegex *series;
+    bool names_a_benchmark; // its pattern is the very name of one, and so means that one alone
+    double up_to;   // the largest step that it excuses, as a fraction; INFINITY if it names no size
+    char *sentence; // "accepted at COMMIT: REASON"
+    bool is_trailer;
+    const Config *config; // whose aliases it follows; may be NULL
+} AcceptedStep;
 
 typedef struct Acceptances Acceptances;
 
-// Those of the store; trailers are read as commits are entered. None is in force yet. Borrows its
-// arguments. `repo` may be NULL, and so may `config`, whose aliases are followed. `warnings` gets a
-// sentence for each one that cannot be used.
+// Borrows its arguments. `repo` and `config` may be NULL. `warnings` gets a sentence for each
+// acceptance that cannot be used.
 Acceptances *acceptances_new(Store *store, Repo *repo, const Config *config, GPtrArray *warnings,
                              GError **error);
 void acceptances_free(Acceptances *acceptances);
 
-// Leaves in force only those of one commit and, if it is a merge, those of the commits that it
-// brought in. `commit` is git's record of it, or NULL if git has none. False if there are none.
-bool acceptances_move_to(Acceptances *acceptances, const char *commit_id, const RepoCommit *commit);
-// The same without what a merge brought in.
-void acceptances_move_to_own(Acceptances *acceptances, const RepoCommit *commit);
-// Puts in force those of every commit that `head_id` has and `base_id` lacks, merged ones too.
-void acceptances_enter_range(Acceptances *acceptances, const char *base_id, const char *head_id);
+// The arrays below hold AcceptedSteps, which belong to the Acceptances.
 
-// "accepted at COMMIT: REASON" for the first in force that covers the series, or NULL.
-const char *acceptances_find(const Acceptances *acceptances, const Series *series);
-// Adds to `warnings` a sentence for each trailer in force that covers no series of the store,
+// Those of the store, and the trailers of the commits that `head_id` has and the revision
+// `excluded` lacks. With a NULL `head_id`, only the former.
+GPtrArray *acceptances_list(Acceptances *acceptances, const char *head_id, const char *excluded);
+// Those of the commits that `head_id` has and `base_id` lacks, merged ones too.
+GPtrArray *acceptances_between(Acceptances *acceptances, const char *base_id, const char *head_id);
+
+bool accepted_step_covers(const AcceptedStep *step, const Series *series);
+
+// Adds to `warnings` a sentence for each trailer among `steps` that covers no series of the store,
 // which must hold the runs being judged. `heads` are their Measurements.
-void acceptances_warn_of_unused(const Acceptances *acceptances, const GPtrArray *heads,
-                                GPtrArray *warnings);
+void accepted_steps_warn_of_unused(const GPtrArray *steps, Store *store, const GPtrArray *heads,
+                                   GPtrArray *warnings);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Acceptances, acceptances_free)

@@ -1,21 +1,33 @@
-// Stored series along a timeline, as medians without samples.
+// The one reader of what series did in the past, behind `check`, `changes`, `history`, `scaling`
+// and the dashboard.
+//
+// As it loads, it splits a series' results into lines, one for each workload and unit, and makes
+// one point of a line's results at a commit. Only the points of a line can be compared.
+// The History owns everything below.
 #pragma once
 
 #include "tracker/formats/series/series_filter.h"
+#include "tracker/history/acceptances.h"
 #include "tracker/history/timeline.h"
-#include "variants/config/config.h"
 
-// The History owns everything below, and borrows its Timeline.
+// Its texts are interned, and "" where the run has none.
 typedef struct {
     const char *id;
-    const char *partner; // the id of the run that it was paired with, or ""
+    const char *partner; // the id of the run that it was paired with
     const TimelineCommit *at;
-    int64_t time_us;
+    int64_t order_us;
     bool dirty;
+    bool paired;
+    bool copied; // its samples are those of an identical program's run
+    const char *tree;
     const char *workload;
+    const char *inputs; // see inputs.h
+    const char *recipe;
+    const char *profile;
     const char *compiler;
     const char *flags;
     const char *failure;
+    const char *disturbed; // why its times are no evidence
 } HistoryRun;
 
 // What one run found.
@@ -23,11 +35,16 @@ typedef struct {
     const HistoryRun *run;
     const char *unit;
     const char *index; // its series' own; in a folded series one that stands out, or ""
-    double value;      // the median, or in a folded series the mean of the indices; else NAN
+    double value;      // the level, or in a folded series the mean of the indices; else NAN
     double min;        // of the indices; `value` unless the series is folded, as is `max`
     double max;
+    Measurement *samples; // only in a recent history; it has nothing but samples and layouts
     int n;
     Status status;
+    unsigned layouts;   // as in a SampleSummary
+    float layout_ratio; // of the highest layout's median to the lowest's
+    guint line;
+    bool former_name; // it was stored under that
 } HistoryResult;
 
 // What differs from the point before.
@@ -40,14 +57,22 @@ typedef enum {
 
 #define MARKS_THAT_BREAK (MARK_WORKLOAD | MARK_UNIT)
 
-// A commit's clean results of one workload, or one dirty result.
-typedef struct {
+// A point's value rests on this many of its results at most.
+#define HISTORY_MOST_RUNS_A_POINT 8
+
+// The results of one line at a commit, or for one state of the working tree.
+typedef struct HistoryPoint {
     const HistoryResult *results; // oldest first
     guint result_count;
     unsigned marks;
-    double value;         // the median of the results' values; NAN if none has one
-    double change;        // over the last comparable point; NAN if there is none, or if that is 0
-    const char *accepted; // "accepted at COMMIT: REASON" or NULL; see history_acceptances.h
+    const HistoryResult *typical; // the one that gives its value; the last if none has one
+    double value;                 // NAN if none has one
+    // Makes `value` comparable with the line's latest, where the two had other code layouts.
+    double scale;
+    double change;                       // over `previous`; NAN if there is none, or if that is 0
+    const struct HistoryPoint *previous; // the line's last point before it that counts, or NULL
+    bool beside; // of a line that ran beside the one which leads to the series' latest point
+    const char *accepted; // "accepted at COMMIT: REASON", or NULL
 } HistoryPoint;
 
 typedef struct {
@@ -60,32 +85,64 @@ typedef struct {
     const char *former_name; // the benchmark that it took over through `aliases`, or NULL
     GArray *results;         // of HistoryResult
     GArray *points;          // of HistoryPoint, oldest first; never empty
+    guint line_count;
+    guint first_shown; // the points before this one are beyond the query's `limit`
+    guint latest; // the point that stands for it now: on this branch, and of the profile in force
 } HistorySeries;
 
+// An acceptance, and the first commit of the timeline that has it.
 typedef struct {
+    const AcceptedStep *step;
+    const TimelineCommit *at;
+    bool is_own; // it is of that commit, or of one that it merged
+} Landing;
+
+typedef struct {
+    Timeline *timeline;
     GPtrArray *series;   // of HistorySeries, by machine and then in order of arrival
     guint omitted_count; // incidental series that the query left out
+    GArray *landings;    // of Landing, newest first
+    Acceptances *acceptances;
     GPtrArray *runs;
     GStringChunk *texts;
 } History;
 
+// Everything is borrowed.
 typedef struct {
+    Store *store;
+    Repo *repo;           // NULL outside git
+    const Config *config; // for its aliases and its profile; may be NULL
+    const char *tip;      // the id of a commit, or a label; may be NULL
+    GPtrArray *warnings;  // of acceptances that cannot be used; NULL: none are read
     SeriesFilter filter;
+    bool all_branches;
     bool fold;            // series that differ only in their index become one
     bool omit_incidental; // unless there are no others
     bool quartiles;       // in an unfolded result, `min` and `max` are its samples' quartiles
-    guint limit;          // the last points of each series to keep; 0 for all
-    const Config *config; // a benchmark takes over the history of its `aliases`; may be NULL
+    guint limit;          // the last points of each series to show; 0 for all
 } HistoryQuery;
 
-History *history_load(Store *store, const Timeline *timeline, const HistoryQuery *query,
-                      GError **error);
+History *history_load(const HistoryQuery *query, GError **error);
+
+// Only as far back from the tip as it takes, and with samples.
+typedef struct {
+    GHashTable *workloads; // from the series_machine_key of each wanted series to its workload
+    GHashTable *machines;  // it reaches an earlier commit with a run on one of these; may be NULL
+    int commit_count;      // how many earlier commits with that workload each series should have
+} RecentQuery;
+
+History *history_load_recent(const HistoryQuery *query, const RecentQuery *recent, GError **error);
+
 void history_free(History *history);
 
 const HistoryPoint *history_point(const HistorySeries *series, guint position);
-// The last of its results that has a value, else the last: the one that speaks for the point.
-const HistoryResult *history_point_result(const HistoryPoint *point);
-// Whether later points are judged by it: it has a value, and is neither dirty nor aside.
+guint history_point_position(const HistorySeries *series, const HistoryPoint *point);
+// The point that has the run with this id, or NULL.
+const HistoryPoint *history_point_of_run(const HistorySeries *series, const char *run_id);
+// Fills `results` with those that its value is the median of, oldest first, and gives their number.
+guint history_point_results(const HistoryPoint *point,
+                            const HistoryResult *results[HISTORY_MOST_RUNS_A_POINT]);
+// Whether later points are judged by it: it has a value, and is not dirty, aside or disturbed.
 bool history_point_counts(const HistoryPoint *point);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)

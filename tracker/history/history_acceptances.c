@@ -1,141 +1,132 @@
 #include "tracker/history/history_acceptances.h"
 
-#include "tracker/history/acceptances.h"
-
 #include <string.h>
 
 // The part of git's history that the line's measured commits span.
 typedef struct {
-    Repo *repo;
-    const Timeline *timeline;
     const char *newest; // NULL if git has none of them
     char *before_oldest;
-    GPtrArray *warnings;
 } Span;
 
-static Span span_of(const Timeline *timeline, Repo *repo, GPtrArray *warnings) {
-    Span span = {.repo = repo, .timeline = timeline, .warnings = warnings};
+static Span span_of(const Timeline *timeline) {
+    Span span = {0};
     for (guint i = 0; i < timeline->commits->len; i++) {
         const TimelineCommit *at = timeline_at(timeline, i);
         if (at->on_line && at->in_git) {
             span.before_oldest =
-                span.newest ? span.before_oldest : g_strconcat(at->commit->id, "^@", NULL);
+                span.newest ? span.before_oldest : g_strconcat(at->commit->id, "^", NULL);
             span.newest = at->commit->id;
         }
     }
     return span;
 }
 
-// The lines that `git rev-list` prints for the span with this option. Git searches far faster than
-// commits can be read one by one.
-static GStrv list_span(const Span *span, const char *option) {
-    g_autoptr(GError) error = NULL;
-    GitCall call = {.arguments = GIT_ARGUMENTS("rev-list", "--regexp-ignore-case", option,
-                                               span->newest, "--not", span->before_oldest, "--")};
-    g_autofree char *listing = span->newest ? repo_git_output(span->repo, &call, &error) : NULL;
-    if (error) {
-        g_ptr_array_add(span->warnings,
-                        g_strdup_printf("some acceptances could not be read: %s", error->message));
+// Takes out of `parents` the commit `id` and all that it descends from, and gives them `landing`.
+static void land_ancestry(GHashTable *parents, const char *id, Landing landing,
+                          GHashTable *landings) {
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    for (g_ptr_array_add(pending, (char *)id); pending->len > 0;) {
+        char *key = NULL;
+        char *rest = NULL;
+        if (g_hash_table_steal_extended(parents, g_ptr_array_steal_index(pending, pending->len - 1),
+                                        (void **)&key, (void **)&rest)) {
+            g_hash_table_insert(landings, g_strdup(key), g_memdup2(&landing, sizeof landing));
+        }
+        while (rest != NULL) {
+            g_ptr_array_add(pending, strsep(&rest, " "));
+        }
     }
-    return g_strsplit(listing ? g_strchomp(listing) : "", "\n", -1);
 }
 
-// Maps the id of each commit in the span to the first measured one on the line that has it.
-static GHashTable *find_landings(const Span *span) {
-    g_auto(GStrv) lines = list_span(span, "--parents");
+// From the id of each commit in the span to its Landing.
+static GHashTable *find_landings(const Timeline *timeline, Repo *repo, const Span *span) {
+    g_auto(GStrv) lines =
+        span->newest
+            ? repo_list_commits(
+                  repo, GIT_ARGUMENTS("--parents", span->newest, "--not", span->before_oldest),
+                  NULL)
+            : NULL;
     g_autoptr(GHashTable) parents = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **line = lines; *line; line++) {
+    for (char **line = lines; line && *line; line++) {
         char *rest = *line;
         char *id = strsep(&rest, " ");
         g_hash_table_insert(parents, id, rest);
     }
-    GHashTable *landings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    for (guint i = 0; i < span->timeline->commits->len; i++) {
-        const TimelineCommit *at = timeline_at(span->timeline, i);
-        if (at->on_line) {
-            g_ptr_array_add(pending, at->commit->id);
+    GHashTable *landings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < timeline->commits->len; i++) {
+        const TimelineCommit *at = timeline_at(timeline, i);
+        if (at->on_line && at->commit->parents[0] != NULL) {
+            land_ancestry(parents, at->commit->parents[0], (Landing){.at = at}, landings);
         }
-        while (pending->len > 0) {
-            const char *id = g_ptr_array_steal_index(pending, pending->len - 1);
-            char *rest = NULL;
-            if (g_hash_table_steal_extended(parents, id, NULL, (void **)&rest)) {
-                g_hash_table_insert(landings, g_strdup(id), (void *)at);
-            }
-            while (rest) {
-                g_ptr_array_add(pending, strsep(&rest, " "));
-            }
+        if (at->on_line) {
+            land_ancestry(parents, at->commit->id, (Landing){.at = at, .is_own = true}, landings);
         }
     }
     return landings;
 }
 
-// The series' first point that has the commit `at` in it, or NULL if the series began later.
-static HistoryPoint *first_point_with(const HistorySeries *series, const TimelineCommit *at) {
-    const HistoryResult *first_result = &g_array_index(series->results, HistoryResult, 0);
-    guint low = 0;
-    for (guint high = series->points->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        bool earlier = history_point(series, middle)->results->run->at < at;
-        low = earlier ? middle + 1 : low;
-        high = earlier ? high : middle;
-    }
-    for (guint i = low; i < series->points->len; i++) {
+static void mark_points(HistorySeries *series, const Landing *landing) {
+    for (guint i = series->points->len; i-- > 0;) {
         HistoryPoint *point = &g_array_index(series->points, HistoryPoint, i);
-        const HistoryRun *run = point->results->run;
-        // A limit may have cut off the point that it belongs to.
-        bool spans_it =
-            low > 0 || (point->results > first_result && point->results[-1].run->at < at);
-        if (at->aside ? run->at == at : history_point_counts(point)) {
-            return run->at == at || spans_it ? point : NULL;
+        const TimelineCommit *at = point->typical->run->at;
+        if (at->position < landing->at->position) {
+            break;
         }
-    }
-    return NULL;
-}
-
-static void mark_points(History *history, const Acceptances *in_force, const TimelineCommit *at) {
-    for (guint i = 0; at && i < history->series->len; i++) {
-        const HistorySeries *series = history->series->pdata[i];
-        const char *sentence = acceptances_find(in_force, &series->series);
-        HistoryPoint *point = sentence ? first_point_with(series, at) : NULL;
-        if (point && !point->accepted) {
-            point->accepted = g_string_chunk_insert_const(history->texts, sentence);
+        bool spans_it = point->previous
+                            ? point->previous->typical->run->at->position < landing->at->position
+                            : at == landing->at;
+        if (!point->accepted &&
+            (landing->at->aside ? at == landing->at : spans_it && history_point_counts(point))) {
+            point->accepted = landing->step->sentence;
         }
     }
 }
 
-bool history_mark_acceptances(History *history, const Timeline *timeline, Store *store, Repo *repo,
-                              const Config *config, GPtrArray *warnings, GError **error) {
-    g_autoptr(GPtrArray) stored = store_acceptances(store, error);
-    g_autoptr(Acceptances) acceptances =
-        stored ? acceptances_new(store, repo, config, warnings, error) : NULL;
-    if (!acceptances) {
+static void add_landing(History *history, Landing landing, const AcceptedStep *step) {
+    landing.step = step;
+    g_array_append_val(history->landings, landing);
+    for (guint i = 0; i < history->series->len; i++) {
+        HistorySeries *series = history->series->pdata[i];
+        if (accepted_step_covers(step, &series->series)) {
+            mark_points(series, &landing);
+        }
+    }
+}
+
+static int compare_newest_first(const void *left_entry, const void *right_entry) {
+    const Landing *left = left_entry;
+    const Landing *right = right_entry;
+    int order =
+        (left->at->position < right->at->position) - (left->at->position > right->at->position);
+    return order != 0 ? order : right->is_own - left->is_own;
+}
+
+bool history_lay_acceptances(History *history, const HistoryQuery *query, GError **error) {
+    history->acceptances =
+        acceptances_new(query->store, query->repo, query->config, query->warnings, error);
+    if (!history->acceptances) {
         return false;
     }
-    Span span = span_of(timeline, repo, warnings);
-    g_auto(GStrv) with_trailer = list_span(&span, "--grep=^[[:space:]]*" ACCEPT_TRAILER ":");
-    g_autoptr(GPtrArray) ids = g_ptr_array_new();
-    for (guint i = stored->len; i-- > 0;) {
-        g_ptr_array_add(ids, ((Acceptance *)stored->pdata[i])->commit);
-    }
-    for (char **id = with_trailer; *id; id++) {
-        g_ptr_array_add(ids, *id);
-    }
-    g_autoptr(GHashTable) landings = ids->len > 0 ? find_landings(&span) : NULL;
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < ids->len; i++) {
-        const char *id = ids->pdata[i];
+    const Timeline *timeline = history->timeline;
+    Span span = span_of(timeline);
+    g_autoptr(GPtrArray) steps =
+        acceptances_list(history->acceptances, span.newest, span.before_oldest);
+    g_autoptr(GHashTable) landings =
+        steps->len > 0 ? find_landings(timeline, query->repo, &span) : NULL;
+    for (guint i = 0; i < steps->len; i++) {
+        const AcceptedStep *step = steps->pdata[i];
+        const Landing *landing = g_hash_table_lookup(landings, step->commit);
         guint position = 0;
-        const TimelineCommit *own =
-            timeline_position(timeline, id, &position) ? timeline_at(timeline, position) : NULL;
-        const TimelineCommit *landing = g_hash_table_lookup(landings, id);
-        if ((own || landing) && g_hash_table_add(seen, (char *)id)) {
-            g_autoptr(RepoCommit) commit = repo ? repo_commit(repo, id, NULL) : NULL;
-            acceptances_move_to(acceptances, id, commit);
-            mark_points(history, acceptances, own);
-            mark_points(history, acceptances, landing != own ? landing : NULL);
+        if (landing != NULL) {
+            add_landing(history, *landing, step);
+        }
+        if (timeline_position(timeline, step->commit, &position) &&
+            (landing == NULL || landing->at->position != position)) {
+            add_landing(history, (Landing){.at = timeline_at(timeline, position), .is_own = true},
+                        step);
         }
     }
+    g_array_sort(history->landings, compare_newest_first);
     g_free(span.before_oldest);
     return true;
 }

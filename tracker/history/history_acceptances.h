@@ -1,9 +1,8 @@
-// Lays acceptances over a History.
+// Lays acceptances over a History. For loader.c.
 #pragma once
 
 #include "tracker/history/history.h"
 
-// Sets `accepted` in each series' first point that has an acceptance's commit in it, measured or
-// not. `repo` may be NULL. `warnings` gets a sentence for each acceptance that cannot be used.
-bool history_mark_acceptances(History *history, const Timeline *timeline, Store *store, Repo *repo,
-                              const Config *config, GPtrArray *warnings, GError **error);
+// Fills `landings`, and sets `accepted` in each line's first point that has an acceptance's commit
+// in it, measured or not.
+bool history_lay_acceptances(History *history, const HistoryQuery *query, GError **error);

@@ -1,19 +1,12 @@
 #include "tracker/history/history_aliases.h"
 
-// `renamed` borrows from `series` and the config. False if the benchmark is nobody's old name.
-static bool rename_series(const Config *config, const Series *series, Series *renamed) {
+bool history_aliases_rename(const Config *config, const Series *series, Series *renamed) {
     const ConfigEntry *heir = config ? config_benchmark_by_alias(config, series->benchmark) : NULL;
     if (heir) {
         *renamed = *series;
         renamed->benchmark = (char *)heir->name;
     }
     return heir != NULL;
-}
-
-bool history_aliases_select(const HistoryQuery *query, const StoredSeries *stored) {
-    Series renamed;
-    return rename_series(query->config, &stored->series, &renamed) &&
-           series_filter_selects(&query->filter, stored->machine, &renamed);
 }
 
 // A number that grows with the series' latest commit, and is higher for the working tree on it.
@@ -41,11 +34,15 @@ void history_aliases_merge(History *history, const HistoryQuery *query) {
     for (guint i = 0; i < history->series->len; i++) {
         HistorySeries *old = history->series->pdata[i];
         Series renamed;
-        if (old->results->len == 0 || !rename_series(query->config, &old->series, &renamed)) {
+        if (old->results->len == 0 ||
+            !history_aliases_rename(query->config, &old->series, &renamed)) {
             continue;
         }
         HistorySeries *heir = find_series(history, old->machine, &renamed);
         if (heir && recency(old) < recency(heir)) {
+            for (guint j = 0; j < old->results->len; j++) {
+                g_array_index(old->results, HistoryResult, j).former_name = true;
+            }
             g_array_append_vals(heir->results, old->results->data, old->results->len);
             heir->former_name = g_string_chunk_insert_const(history->texts, old->series.benchmark);
         } else if (series_filter_selects(&query->filter, old->machine, &old->series)) {

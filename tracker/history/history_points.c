@@ -1,36 +1,38 @@
 #include "tracker/history/history_points.h"
 
+#include "tracker/history/history_lines.h"
+#include "tracker/history/history_links.h"
 #include "tracker/stats/describe.h"
 #include "tracker/stats/fold.h"
 
 #include <math.h>
 #include <string.h>
 
-static int compare_results(const void *left_result, const void *right_result) {
-    const HistoryRun *left = ((const HistoryResult *)left_result)->run;
-    const HistoryRun *right = ((const HistoryResult *)right_result)->run;
-    if (left->at != right->at) {
-        return left->at < right->at ? -1 : 1;
-    }
-    if (left->dirty != right->dirty) {
-        return left->dirty ? 1 : -1;
-    }
-    if (left->time_us != right->time_us) {
-        return left->time_us < right->time_us ? -1 : 1;
-    }
-    return strcmp(left->id, right->id);
+static int compare_numbers(int64_t left, int64_t right) {
+    return (left > right) - (left < right);
 }
 
-// The values that there are, for g_free.
-static double *values_of(const HistoryResult *results, guint count, size_t *value_count) {
-    double *values = g_new(double, count);
-    *value_count = 0;
-    for (guint i = 0; i < count; i++) {
-        if (!isnan(results[i].value)) {
-            values[(*value_count)++] = results[i].value;
-        }
-    }
-    return values;
+static int compare_runs(const HistoryRun *left, const HistoryRun *right) {
+    int order = compare_numbers(left->at->position, right->at->position);
+    order = order != 0 ? order : compare_numbers(left->order_us, right->order_us);
+    return order != 0 ? order : strcmp(left->id, right->id);
+}
+
+static int compare_by_history(const void *left, const void *right) {
+    return compare_runs(((const HistoryResult *)left)->run, ((const HistoryResult *)right)->run);
+}
+
+// What the results of one point share. A dirty run that names no tree is a point of its own.
+static int compare_by_point(const void *left_entry, const void *right_entry) {
+    const HistoryResult *left = left_entry;
+    const HistoryResult *right = right_entry;
+    int order = compare_numbers(left->run->at->position, right->run->at->position);
+    order = order != 0 ? order : compare_numbers(left->line, right->line);
+    order = order != 0 ? order : compare_numbers(left->run->dirty, right->run->dirty);
+    order = order != 0 ? order : strcmp(left->run->tree, right->run->tree);
+    return order == 0 && left->run->dirty && *left->run->tree == '\0'
+               ? compare_runs(left->run, right->run)
+               : order;
 }
 
 static HistoryResult fold_results(const HistoryResult *results, guint count) {
@@ -64,105 +66,124 @@ static void fold_each_run(GArray *array) {
     g_array_set_size(array, kept);
 }
 
-static bool share_a_point(const HistoryResult *first, const HistoryResult *next) {
-    return first == next ||
-           (first->run->at == next->run->at && !next->run->dirty &&
-            first->run->workload == next->run->workload && first->unit == next->unit);
-}
-
-static double median_value(const HistoryResult *results, guint count) {
-    if (count == 1) {
-        return results[0].value;
+// A run that was disturbed gives way to any that was not.
+static const HistoryResult *latest_with_value(const HistoryPoint *point) {
+    const HistoryResult *latest = NULL;
+    for (const HistoryResult *result = point->results;
+         result < point->results + point->result_count; result++) {
+        if (!isnan(result->value) &&
+            (!latest || !*result->run->disturbed || *latest->run->disturbed)) {
+            latest = result;
+        }
     }
-    size_t value_count = 0;
-    g_autofree double *values = values_of(results, count, &value_count);
-    return stats_median(values, value_count);
+    return latest;
 }
 
-// An import may not know its compiler, and that is no change.
-static bool known_to_differ(const char *before, const char *after) {
-    return *before && *after && before != after;
-}
-
-static void compare_with(HistoryPoint *point, const HistoryPoint *earlier) {
-    const HistoryResult *before = history_point_result(earlier);
-    const HistoryResult *after = history_point_result(point);
-    point->marks =
-        (before->run->workload != after->run->workload ? MARK_WORKLOAD : 0) |
-        (before->unit != after->unit ? MARK_UNIT : 0) |
-        (known_to_differ(before->run->compiler, after->run->compiler) ? MARK_COMPILER : 0) |
-        (known_to_differ(before->run->flags, after->run->flags) ? MARK_FLAGS : 0);
-}
-
-static double change_over(const HistoryPoint *point, const HistoryPoint *earlier) {
-    double change = point->value == earlier->value ? 0 : point->value / earlier->value - 1;
-    bool same_unit = history_point_result(point)->unit == history_point_result(earlier)->unit;
-    return isfinite(change) && same_unit ? change : NAN;
-}
-
-// Where two workloads take turns, the point that this one carries on is not the last. It is at the
-// last commit with any.
-static const HistoryPoint *find_same_workload(const GArray *points, const HistoryPoint *point) {
-    const HistoryRun *run = point->results->run;
-    const TimelineCommit *previous = NULL;
-    for (guint i = points->len; i-- > 0;) {
-        const HistoryPoint *other = &g_array_index(points, HistoryPoint, i);
-        const HistoryRun *other_run = other->results->run;
-        if (previous != NULL && other_run->at != previous) {
-            break;
+guint history_point_results(const HistoryPoint *point,
+                            const HistoryResult *results[HISTORY_MOST_RUNS_A_POINT]) {
+    const HistoryResult *latest = latest_with_value(point);
+    guint count = 0;
+    for (guint i = 0; latest != NULL && i < point->result_count; i++) {
+        const HistoryResult *result = &point->results[i];
+        if (isnan(result->value) || result->run->compiler != latest->run->compiler ||
+            result->run->flags != latest->run->flags || result->layouts != latest->layouts ||
+            !*result->run->disturbed != !*latest->run->disturbed) {
+            continue;
         }
-        if (history_point_counts(other) && other_run->workload == run->workload) {
-            return other;
+        if (count == HISTORY_MOST_RUNS_A_POINT) {
+            memmove(results, results + 1, --count * sizeof(const HistoryResult *));
         }
-        previous =
-            other_run->at != run->at && history_point_counts(other) ? other_run->at : previous;
+        results[count++] = result;
+    }
+    return count;
+}
+
+static HistoryPoint point_of(const HistoryResult *results, guint count) {
+    HistoryPoint point = {.results = results,
+                          .result_count = count,
+                          .typical = &results[count - 1],
+                          .scale = 1,
+                          .change = NAN};
+    const HistoryResult *own[HISTORY_MOST_RUNS_A_POINT];
+    double values[HISTORY_MOST_RUNS_A_POINT];
+    guint own_count = count > 1 ? history_point_results(&point, own) : 0;
+    for (guint i = 0; i < own_count; i++) {
+        values[i] = own[i]->value;
+    }
+    if (own_count > 0) {
+        point.typical = own[stats_typical_run(values, own_count)];
+    }
+    point.value = point.typical->value;
+    return point;
+}
+
+static const HistoryRun *last_run(const HistoryPoint *point) {
+    return point->results[point->result_count - 1].run;
+}
+
+static bool is_partner_of(const HistoryRun *run, const HistoryPoint *point) {
+    bool found = false;
+    for (guint i = 0; i < point->result_count; i++) {
+        const HistoryRun *other = point->results[i].run;
+        found |= *run->partner ? strcmp(run->partner, other->id) == 0
+                               : run->paired && other->paired && !*other->partner;
+    }
+    return found;
+}
+
+// By their last runs, so that an edit which was given up stands before the commit as it was timed
+// since. The base that an edit was paired with comes before that edit.
+static int compare_points(const void *left, const void *right) {
+    const HistoryRun *one = last_run(left);
+    const HistoryRun *other = last_run(right);
+    if (one->at == other->at && one->dirty != other->dirty &&
+        (one->dirty ? is_partner_of(other, left) : is_partner_of(one, right))) {
+        return one->dirty ? 1 : -1;
+    }
+    return compare_runs(one, other);
+}
+
+void history_points_build(HistorySeries *series, const char *profile) {
+    g_array_sort(series->results, compare_by_history);
+    if (series->index_count > 0) {
+        fold_each_run(series->results);
+    }
+    history_lines_assign(series);
+    g_array_sort(series->results, compare_by_point);
+    const HistoryResult *results = (const HistoryResult *)series->results->data;
+    for (guint start = 0, end = 0; start < series->results->len; start = end) {
+        while (end < series->results->len &&
+               compare_by_point(&results[start], &results[end]) == 0) {
+            end++;
+        }
+        HistoryPoint point = point_of(results + start, end - start);
+        g_array_append_val(series->points, point);
+    }
+    g_array_sort(series->points, compare_points);
+    history_links_set(series, profile);
+}
+
+const HistoryPoint *history_point(const HistorySeries *series, guint position) {
+    return &g_array_index(series->points, HistoryPoint, position);
+}
+
+guint history_point_position(const HistorySeries *series, const HistoryPoint *point) {
+    return (guint)(point - history_point(series, 0));
+}
+
+const HistoryPoint *history_point_of_run(const HistorySeries *series, const char *run_id) {
+    for (guint i = series->points->len; i-- > 0;) {
+        const HistoryPoint *point = history_point(series, i);
+        for (guint j = 0; j < point->result_count; j++) {
+            if (strcmp(point->results[j].run->id, run_id) == 0) {
+                return point;
+            }
+        }
     }
     return NULL;
 }
 
-void history_points_build(HistorySeries *series) {
-    g_array_sort(series->results, compare_results);
-    if (series->index_count > 0) {
-        fold_each_run(series->results);
-    }
-    const HistoryResult *results = (const HistoryResult *)series->results->data;
-    // Dirty and failed points are never compared against, and those aside only by their like.
-    HistoryPoint last = {0};
-    HistoryPoint last_on_line = {0};
-    for (guint start = 0, end = 0; start < series->results->len; start = end) {
-        while (end < series->results->len && share_a_point(&results[start], &results[end])) {
-            end++;
-        }
-        HistoryPoint point = {.results = results + start,
-                              .result_count = end - start,
-                              .value = median_value(results + start, end - start),
-                              .change = NAN};
-        const HistoryRun *run = results[start].run;
-        const HistoryPoint *earlier = run->at->aside ? &last : &last_on_line;
-        if (earlier->results && !isnan(point.value)) {
-            compare_with(&point, earlier);
-            earlier =
-                point.marks & MARK_WORKLOAD ? find_same_workload(series->points, &point) : earlier;
-            point.change = earlier != NULL ? change_over(&point, earlier) : NAN;
-        }
-        if (!run->dirty && !isnan(point.value)) {
-            last = point;
-            last_on_line = run->at->aside ? last_on_line : point;
-        }
-        g_array_append_val(series->points, point);
-    }
-}
-
-const HistoryResult *history_point_result(const HistoryPoint *point) {
-    for (guint i = point->result_count; i-- > 0;) {
-        if (!isnan(point->results[i].value)) {
-            return &point->results[i];
-        }
-    }
-    return &point->results[point->result_count - 1];
-}
-
 bool history_point_counts(const HistoryPoint *point) {
-    const HistoryRun *run = point->results[0].run;
-    return !isnan(point->value) && !run->dirty && !run->at->aside;
+    const HistoryRun *run = point->typical->run;
+    return !isnan(point->value) && !run->dirty && !run->at->aside && *run->disturbed == '\0';
 }

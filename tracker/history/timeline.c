@@ -116,7 +116,7 @@ static int compare_nodes(const void *left_entry, const void *right_entry) {
 // and this is the only place where their history still shows.
 static bool drop_other_branches(const Walk *walk, GPtrArray *nodes, GError **error) {
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
-    g_ptr_array_add(arguments, "rev-list");
+
     g_ptr_array_add(arguments, "--ignore-missing");
     for (guint i = 0; i < nodes->len; i++) {
         const Node *node = nodes->pdata[i];
@@ -124,22 +124,21 @@ static bool drop_other_branches(const Walk *walk, GPtrArray *nodes, GError **err
             g_ptr_array_add(arguments, node->commit->id);
         }
     }
-    if (arguments->len == 2) {
+    if (arguments->len == 1) {
         return true;
     }
-    const char *held[] = {"--not", "--branches", "--remotes", "--tags", walk->tip->commit->id,
-                          "--",    NULL};
+    const char *held[] = {"--not",  "--branches",          "--remotes",
+                          "--tags", walk->tip->commit->id, NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(held); i++) {
         g_ptr_array_add(arguments, (char *)held[i]);
     }
-    GitCall call = {.arguments = (const char *const *)arguments->pdata};
-    g_autofree char *listing = repo_git_output(walk->repo, &call, error);
-    if (!listing) {
+    g_auto(GStrv) ids = repo_list_commits(walk->repo, (const char *const *)arguments->pdata, error);
+    if (!ids) {
         return false;
     }
     g_autoptr(GHashTable) abandoned = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char *rest = listing; rest;) {
-        g_hash_table_add(abandoned, strsep(&rest, "\n"));
+    for (char **id = ids; *id; id++) {
+        g_hash_table_add(abandoned, *id);
     }
     for (guint i = nodes->len; i-- > 0;) {
         const Node *node = nodes->pdata[i];
@@ -150,11 +149,37 @@ static bool drop_other_branches(const Walk *walk, GPtrArray *nodes, GError **err
     return true;
 }
 
-static Timeline *timeline_new(const GPtrArray *nodes, guint stored_count) {
+static void timeline_commit_free(void *data) {
+    commit_free(((TimelineCommit *)data)->commit);
+    g_free(data);
+}
+
+Timeline *timeline_new(void) {
     Timeline *timeline = g_new(Timeline, 1);
-    *timeline = (Timeline){.commits = g_array_new(false, false, sizeof(TimelineCommit)),
-                           .positions = g_hash_table_new(g_str_hash, g_str_equal),
-                           .left_out = stored_count - nodes->len};
+    *timeline = (Timeline){.commits = g_ptr_array_new_with_free_func(timeline_commit_free),
+                           .positions = g_hash_table_new(g_str_hash, g_str_equal)};
+    return timeline;
+}
+
+const TimelineCommit *timeline_add_older(Timeline *timeline, const Commit *commit, bool in_git,
+                                         guint age) {
+    TimelineCommit entry = {
+        .commit = commit_copy(commit), .on_line = true, .in_git = in_git, .age = age};
+    g_ptr_array_insert(timeline->commits, 0, g_memdup2(&entry, sizeof entry));
+    return timeline->commits->pdata[0];
+}
+
+void timeline_number(Timeline *timeline) {
+    for (guint i = 0; i < timeline->commits->len; i++) {
+        TimelineCommit *entry = timeline->commits->pdata[i];
+        entry->position = i;
+        g_hash_table_insert(timeline->positions, entry->commit->id, GUINT_TO_POINTER(i + 1));
+    }
+}
+
+static Timeline *timeline_of_nodes(const GPtrArray *nodes, guint stored_count) {
+    Timeline *timeline = timeline_new();
+    timeline->left_out = stored_count - nodes->len;
     for (guint i = 0; i < nodes->len; i++) {
         const Node *node = nodes->pdata[i];
         bool tied = node->anchor != BEFORE_THE_LINE && node->anchor != AFTER_THE_LINE;
@@ -162,11 +187,10 @@ static Timeline *timeline_new(const GPtrArray *nodes, guint stored_count) {
                                 .aside = tied && node->root,
                                 .on_line = !node->root,
                                 .in_git = node->in_git,
-                                .position = i,
                                 .age = node->root ? 0 : (guint)-node->anchor};
-        g_array_append_val(timeline->commits, entry);
-        g_hash_table_insert(timeline->positions, entry.commit->id, GUINT_TO_POINTER(i + 1));
+        g_ptr_array_add(timeline->commits, g_memdup2(&entry, sizeof entry));
     }
+    timeline_number(timeline);
     return timeline;
 }
 
@@ -199,14 +223,11 @@ Timeline *timeline_load(Store *store, Repo *repo, const char *tip, bool all_bran
         return NULL;
     }
     g_ptr_array_sort(nodes, compare_nodes);
-    return timeline_new(nodes, commits->len);
+    return timeline_of_nodes(nodes, commits->len);
 }
 
 void timeline_free(Timeline *timeline) {
-    for (guint i = 0; i < timeline->commits->len; i++) {
-        commit_free(timeline_at(timeline, i)->commit);
-    }
-    g_array_unref(timeline->commits);
+    g_ptr_array_unref(timeline->commits);
     g_hash_table_unref(timeline->positions);
     g_free(timeline);
 }
@@ -218,7 +239,7 @@ bool timeline_position(const Timeline *timeline, const char *commit_id, guint *p
 }
 
 const TimelineCommit *timeline_at(const Timeline *timeline, guint position) {
-    return &g_array_index(timeline->commits, TimelineCommit, position);
+    return timeline->commits->pdata[position];
 }
 
 guint timeline_commits_between(const TimelineCommit *older, const TimelineCommit *newer) {

@@ -18,7 +18,7 @@ typedef struct {
 } TimelineCommit;
 
 typedef struct {
-    GArray *commits;       // of TimelineCommit, oldest first
+    GPtrArray *commits;    // of TimelineCommit, oldest first
     GHashTable *positions; // for timeline_position
     guint left_out;        // commits off the line that a branch or tag still holds
 } Timeline;
@@ -26,6 +26,12 @@ typedef struct {
 // `repo` may be NULL, as may `tip`, a commit's id. With `all_branches` nothing is left out.
 Timeline *timeline_load(Store *store, Repo *repo, const char *tip, bool all_branches,
                         GError **error);
+// For a walk back along the line: an empty timeline, and a commit before all that it has. Once the
+// walk is over, timeline_number gives them their positions.
+Timeline *timeline_new(void);
+const TimelineCommit *timeline_add_older(Timeline *timeline, const Commit *commit, bool in_git,
+                                         guint age);
+void timeline_number(Timeline *timeline);
 void timeline_free(Timeline *timeline);
 
 // False if the commit is not in the timeline.

@@ -5,6 +5,7 @@
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
 #include "tracker/rules/sweeps/scaling_series.h"
+#include "variants/plan/case_hash.h"
 
 #include <string.h>
 
@@ -128,7 +129,7 @@ static bool measure(Session *session, Timing *timing, GError **error) {
         }
         scaling_derive(timing->runs, session->setup.config);
         if (session->setup.store != NULL &&
-            !store_add_runs(session->setup.store, timing->runs, NULL, error)) {
+            !store_add_measured_runs(session->setup.store, timing->runs, error)) {
             g_ptr_array_set_size(timing->runs, 0);
             return false;
         }
@@ -142,14 +143,15 @@ static bool measure(Session *session, Timing *timing, GError **error) {
 }
 
 static bool stands_for(const Run *run, const Session *session, const Case *item,
-                       const char *workload) {
+                       const Workload *workload) {
     const Measurement *elapsed = run_find_measurement(run, METRIC_ELAPSED);
-    if (elapsed == NULL || run->dirty || strcmp(run->workload, workload) != 0 ||
+    if (elapsed == NULL || run->dirty || !workload_fits_run(workload, run) ||
+        run_detail(run, DETAIL_DISTURBED) != NULL ||
         strcmp(run->machine->name, session->machine->name) != 0 ||
         strcmp(elapsed->series.benchmark, item->benchmark) != 0) {
         return false;
     }
-    g_autofree char *recipe = recipe_hash(item);
+    g_autofree char *recipe = case_recipe_hash(item);
     return g_strcmp0(g_hash_table_lookup(run->details, "recipe"), recipe) == 0 &&
            (elapsed->status != STATUS_OK || (int)elapsed->samples->len >= item->repetitions);
 }
@@ -163,7 +165,7 @@ static bool find_stored(Session *session, Timing *timing, GError **error) {
     }
     for (guint i = 0; i < timing->cases->len && timing->runs->len == i; i++) {
         const Case *item = timing->cases->pdata[i];
-        g_autofree char *workload = recipe_workload_hash(session, item, error);
+        g_autoptr(Workload) workload = recipe_workload(session, item, error);
         if (workload == NULL) {
             return false;
         }

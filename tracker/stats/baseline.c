@@ -22,13 +22,18 @@ static const double BLATANT_SPREADS = 5;
 static const double SHARE_FOR_EVENTS = 0.2;
 static const double SHARE_FOR_MARGIN = 0.6;
 
+// Runs on shared machines differ by about 5%.
+static const double ASSUMED_SPREAD = 0.055;
+// However many series share the rate, a step of this ratio is flagged if the others are quiet.
+static const double SEEN_RATIO = 1.27;
+
 // Runs on the scale of the analysis.
 typedef struct {
     const RunValue *runs;
     size_t count;
     double values[BASELINE_MOST_RUNS];
     Levels levels;
-} History;
+} ScaledRuns;
 
 // The variance of the median of this many normal values, in units of theirs; an upper bound.
 static double median_variance(size_t count) {
@@ -53,8 +58,8 @@ static double rescale(double value, bool logarithmic) {
     return logarithmic ? log(value) : value;
 }
 
-static History history_of(const RunValue *runs, size_t count, bool logarithmic, double alpha) {
-    History history = {.runs = runs, .count = count};
+static ScaledRuns history_of(const RunValue *runs, size_t count, bool logarithmic, double alpha) {
+    ScaledRuns history = {.runs = runs, .count = count};
     for (size_t i = 0; i < count; i++) {
         history.values[i] = rescale(runs[i].median, logarithmic);
     }
@@ -63,7 +68,7 @@ static History history_of(const RunValue *runs, size_t count, bool logarithmic, 
 }
 
 // The median of the runs on the level of one run, and their number.
-static double level_median(const History *history, size_t run, size_t *count) {
+static double level_median(const ScaledRuns *history, size_t run, size_t *count) {
     double medians[BASELINE_MOST_RUNS];
     *count = 0;
     for (size_t i = 0; i < history->count; i++) {
@@ -74,20 +79,18 @@ static double level_median(const History *history, size_t run, size_t *count) {
     return stats_median(medians, *count);
 }
 
-// Of two runs this is the latest, so measuring again overrules an unlucky run.
 static double head_median(const RunValue *runs, size_t count) {
-    double medians[BASELINE_MOST_RUNS];
+    double medians[BASELINE_MOST_RUNS] = {0};
     for (size_t i = 0; i < count; i++) {
         medians[i] = runs[i].median;
     }
-    g_autofree double *sorted = stats_sorted(medians, count);
-    return fmin(fmax(runs[count - 1].median, sorted[(count - 1) / 2]), sorted[count / 2]);
+    return medians[stats_typical_run(medians, count)];
 }
 
 // A last run that stands alone is a step or a spike, and only the head can tell which. A better
 // one is believed if the head is nearer to it than to the old level. A worse one could hide a
 // slowdown, so the head must all but repeat it.
-static void choose_level(const History *earlier, bool higher_is_better, Baseline *baseline) {
+static void choose_level(const ScaledRuns *earlier, bool higher_is_better, Baseline *baseline) {
     baseline->newest = earlier->count - 1;
     baseline->base = level_median(earlier, baseline->newest, &baseline->level_runs);
     baseline->unconfirmed = baseline->level_runs == 1 && earlier->levels.count > 1;
@@ -111,7 +114,7 @@ static void choose_level(const History *earlier, bool higher_is_better, Baseline
 }
 
 // The run at which the current level began. A spike just before it is no level to have left.
-static void find_last_step(const History *earlier, Baseline *baseline) {
+static void find_last_step(const ScaledRuns *earlier, Baseline *baseline) {
     size_t first = 0;
     while (earlier->levels.level[first] != earlier->levels.level[baseline->newest]) {
         first++;
@@ -124,7 +127,8 @@ static void find_last_step(const History *earlier, Baseline *baseline) {
 }
 
 // Habitual spikes and a second mode look like a step, until a second run of the head agrees.
-static bool was_seen_before(const History *earlier, const History *head, const Baseline *baseline) {
+static bool was_seen_before(const ScaledRuns *earlier, const ScaledRuns *head,
+                            const Baseline *baseline) {
     double base = rescale(baseline->base, baseline->logarithmic);
     double distance = rescale(baseline->head, baseline->logarithmic) - base;
     if (distance == 0) {
@@ -156,8 +160,8 @@ Baseline baseline_fit(const RunValue *earlier, size_t earlier_count, const RunVa
     if (!baseline.usable) {
         return baseline;
     }
-    History before = history_of(earlier, earlier_count, baseline.logarithmic, alpha);
-    History after = history_of(head, head_count, baseline.logarithmic, alpha);
+    ScaledRuns before = history_of(earlier, earlier_count, baseline.logarithmic, alpha);
+    ScaledRuns after = history_of(head, head_count, baseline.logarithmic, alpha);
     double sum_of_squares = before.levels.sum_of_squares;
     baseline.doubt = before.levels.doubt;
     baseline.freedom = (double)(earlier_count - before.levels.count);
@@ -224,4 +228,16 @@ Change baseline_change(const Baseline *baseline, const SharedErrorRate *shared_e
     }
     return change_with_margins(baseline->base, baseline->head, margin, margin,
                                baseline->logarithmic);
+}
+
+double baseline_assumed_margin(const SharedErrorRate *shared, const double *changes, size_t count) {
+    double assumed = student_critical(shared->alpha, INFINITY) * ASSUMED_SPREAD * G_SQRT2;
+    if (count < FEWEST_RUNS) {
+        return assumed;
+    }
+    // A robust deviation is worth about a third of its values.
+    double shown =
+        fabs(stats_median(changes, count)) +
+        student_critical(shared->alpha, (double)count / 3) * stats_robust_deviation(changes, count);
+    return fmin(assumed, fmax(log(SEEN_RATIO), shown));
 }

@@ -49,3 +49,7 @@ typedef struct {
 // `baselines` are those of the series that share `rate`; unusable ones count too.
 SharedErrorRate baseline_shared_error_rate(const Baseline *baselines, size_t count, double rate);
 Change baseline_change(const Baseline *baseline, const SharedErrorRate *shared_error_rate);
+
+// The margin, in logarithms, that a change needs while too few runs show the noise between runs.
+// `changes` are the logarithmic changes of all series in that state.
+double baseline_assumed_margin(const SharedErrorRate *shared, const double *changes, size_t count);

@@ -102,3 +102,13 @@ bool stats_all_positive(const double *values, size_t count) {
     }
     return true;
 }
+
+size_t stats_typical_run(const double *values, size_t count) {
+    g_autofree double *sorted = stats_sorted(values, count);
+    double typical = fmin(fmax(values[count - 1], sorted[(count - 1) / 2]), sorted[count / 2]);
+    size_t position = count - 1;
+    while (position > 0 && values[position] != typical) {
+        position--;
+    }
+    return position;
+}

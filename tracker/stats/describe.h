@@ -18,3 +18,7 @@ bool stats_all_positive(const double *values, size_t count);
 
 // A copy in ascending order, for g_free.
 double *stats_sorted(const double *values, size_t count);
+
+// The position of the median among the values of repeated runs, oldest first. Of the middle two it
+// is the nearer to the latest, so that measuring again overrules an unlucky run. `count` is not 0.
+size_t stats_typical_run(const double *values, size_t count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runners/shell.h"
+#include "variants/builds/build_record.h"
 #include "variants/cache/cache.h"
 #include "variants/git/worktree.h"
 
@@ -23,6 +24,9 @@ const char *builder_cache_path(const Builder *builder);
 // Who is told when another process is making the same build or data.
 void builder_set_watcher(Builder *builder, CacheWatcher watcher);
 
+// Whether builds and runs can be watched here. Some containers forbid it.
+bool builder_can_watch(Builder *builder);
+
 // The working tree, as it was at the first call; every build of it has this content.
 const WorkTree *builder_worktree(Builder *builder, GError **error);
 
@@ -39,27 +43,36 @@ typedef struct {
     const char *const *datasets;  // paths from `config_directory`
     const char *config_directory; // NULL: the top
     double timeout_s;
-    int slot; // the same tree and recipe in another slot is built again, in another directory
+    // Every program that will run in the checkout is watched at first, so its files may be shared.
+    bool runs_are_watched;
     void (*starting)(void *data); // told when there is something to build
     void *data;
 } BuildRecipe;
 
+// In a Build's `flags`, what follows this was seen in the calls of compilers.
+#define BUILD_FLAGS_SEEN "  # "
+// That part is absent where a build was not watched, which is no difference.
+bool build_flags_differ(const char *one, const char *other);
+
 // The checkout is safe from eviction and from change until `build_free`.
 typedef struct {
     bool ok;
-    char *reason;      // if not ok: "the build exited with 2"
-    char *log_path;    // NULL if there is no log
-    char *log_tail;    // if not ok; may be ""
-    bool cached;       // nothing had to be built
-    char *path;        // the top of the checkout
-    char *directory;   // `path` and the recipe's directory: where runs start
-    char *tree;        // the tree's id, or that of the dirty working tree
-    char *compiler;    // its version line; "" if there is no build command or no compiler
-    char *flags;       // the variables that the config names and the command, as one shell line
+    char *reason;    // if not ok: "the build exited with 2"
+    char *log_path;  // NULL if there is no log
+    char *log_tail;  // if not ok; may be ""
+    bool cached;     // nothing had to be built
+    char *path;      // the top of the checkout
+    char *directory; // `path` and the recipe's directory: where runs start
+    char *tree;      // the tree's id, or that of the dirty working tree
+    char *compiler;  // the version line of the one that it called most; "" for none
+    // The variables that the config names and the command, as one shell line, and in a comment on
+    // that the flags that compilers got.
+    char *flags;
+    bool unwatched;    // what it used is unknown, so no later command reuses it
     ShellState *shell; // if ok: the whole environment and the limits for runs
     GStrv env;         // the recipe's, which `shell` already holds
-    bool step_exited;  // if not ok: it ended by itself, not by a time-out or a signal
-    CacheEntry *entry;
+
+    struct BuiltTree *built; // NULL for the working tree in place
 } Build;
 
 // Builds the commit with this full id, or the working tree if `commit` is NULL. A failed build is
@@ -73,29 +86,12 @@ void build_free(Build *build);
 // It covers the code and data, and the checkout's shared libraries, but not where it was built.
 // NULL unless it is compiled code inside the checkout, so equal hashes do mean one program.
 char *build_program_hash(const Build *build, const char *path);
+// The same for any one file, by its absolute path. NULL if it cannot be read.
+char *build_file_hash(const Build *build, const char *path);
 
-// A benchmark's `generate`. Everything is borrowed.
-typedef struct {
-    const char *command;
-    const char *directory;        // as in a BuildRecipe
-    const char *const *variables; // never NULL; in the form of a BuildRecipe's `env`
-    double timeout_s;
-} DataRecipe;
+// What the build did; NULL if there was none.
+const BuildRecord *build_record(const Build *build);
 
-// Its $PACELINE_DATA. That depends on the project, the command, the variables that it mentions and
-// the scripts that it names, as they are in the working tree.
-char *builder_data_path(const Builder *builder, const DataRecipe *recipe);
-bool builder_has_data(Builder *builder, const DataRecipe *recipe);
-// Whether the build has those very scripts. If not, what it would make is other data.
-bool builder_can_generate(const Builder *builder, const Build *build, const DataRecipe *recipe);
-// Fills that folder, unless that has been done, by running the command where and as `build` runs
-// programs, with the variables added. The result's `path` is the folder, its `ok`, `reason`, log
-// and `cached` are as for a build, and the rest is NULL. Keep it while the data is in use.
-Build *builder_generate(Builder *builder, const Build *build, const DataRecipe *recipe,
-                        GError **error);
-
-// A hash of the names and content of the recipe's datasets, equal on every clone; "" with none.
-char *builder_dataset_hash(Builder *builder, const BuildRecipe *recipe, GError **error);
 // The path of a dataset in which this commit differs from HEAD, or NULL.
 char *builder_changed_dataset(Builder *builder, const BuildRecipe *recipe, const char *commit);
 

@@ -1,5 +1,6 @@
 #include "variants/builds/build_environment.h"
 
+#include "base/files/file_text.h"
 #include "base/text/text_order.h"
 #include "base/text/variable_text.h"
 #include "variants/git/repo_private.h"
@@ -77,6 +78,11 @@ static GStrv starting_environment(const BuildRecipe *recipe, const char *directo
         env = g_environ_unsetenv(g_environ_unsetenv(env, "MAKEFLAGS"), "MAKELEVEL");
     }
     env = g_environ_setenv(env, "PWD", directory, true);
+    // A checkout outside git must not find a repository that holds the cache.
+    g_autofree char *cache = cache_default_path();
+    g_autofree char *ceilings =
+        g_strjoin(":", cache, g_environ_getenv(env, "GIT_CEILING_DIRECTORIES"), NULL);
+    env = g_environ_setenv(env, "GIT_CEILING_DIRECTORIES", ceilings, true);
     return add_literally(env, recipe->variables);
 }
 
@@ -127,6 +133,8 @@ GStrv build_environment_for_command(const BuildRecipe *recipe, GStrv after, cons
         }
     }
     env = g_environ_setenv(env, "CCACHE_BASEDIR", checkout, true);
+    // With it, ccache would not open the headers that a result depends on.
+    env = g_environ_setenv(env, "CCACHE_NOINODECACHE", "1", true);
     return g_environ_getenv(env, "CCACHE_HASHDIR")
                ? env
                : g_environ_setenv(env, "CCACHE_NOHASHDIR", "1", true);
@@ -233,4 +241,40 @@ char *build_environment_flags(const BuildRecipe *recipe) {
     }
     g_string_append(line, recipe->command ? recipe->command : "");
     return g_strchomp(g_string_free(line, false));
+}
+
+bool build_environment_is_volatile(const char *name) {
+    return matches(volatile_names, name);
+}
+
+char *build_environment_named_in(GStrv env, GHashTable *scripts, const char *checkout) {
+    // Where programs are found is checked by looking for them. The others name the job, not the
+    // work.
+    static const char *const left_out[] = {"PATH",
+                                           "HOME",
+                                           "USER",
+                                           "LOGNAME",
+                                           "HOSTNAME",
+                                           "TERM",
+                                           "SHELL",
+                                           "COLUMNS",
+                                           "LINES",
+                                           "?",
+                                           "GIT_CEILING_DIRECTORIES",
+                                           "PACELINE_CONFIG_DIR",
+                                           "PACELINE_DATA",
+                                           NULL};
+    g_autofree char **paths = (char **)g_hash_table_get_keys_as_array(scripts, NULL);
+    g_autoptr(GHashTable) words = file_text_words((const char *const *)paths);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    for (GStrv entry = env; *entry; entry++) {
+        g_autofree char *name = name_of(*entry);
+        if (g_hash_table_contains(words, name) && !matches(volatile_names, name) &&
+            !matches(left_out, name) && !matches(read_by_runs, name)) {
+            GString *portable = g_string_new(*entry);
+            g_string_replace(portable, checkout, "", 0);
+            g_ptr_array_add(entries, g_string_free(portable, FALSE));
+        }
+    }
+    return sorted_lines(g_ptr_array_ref(entries));
 }

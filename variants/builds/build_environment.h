@@ -21,3 +21,10 @@ char *build_environment_mentioned(const char *command, const char *const *variab
 
 // See Build.flags.
 char *build_environment_flags(const BuildRecipe *recipe);
+
+// Lines for a key: those of `env` whose names stand in one of the `scripts`, a set of absolute
+// paths. Nothing shows which variables a program looks at, so any that it may have counts.
+char *build_environment_named_in(GStrv env, GHashTable *scripts, const char *checkout);
+
+// Whether a variable differs from job to job, and says nothing about the work.
+bool build_environment_is_volatile(const char *name);

@@ -19,7 +19,11 @@ Builder *builder_new(Repo *repo, const char *top, Launcher *launcher, const char
                          .top = g_strdup(real_top ? real_top : top),
                          .cpu_model = g_strdup(cpu_model ? cpu_model : ""),
                          .cache = cache_default_path(),
+                         .id = g_uuid_string_random(),
+                         .in_use = g_hash_table_new(g_str_hash, g_str_equal),
+                         .latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                          .cache_size_bytes = cache_size_bytes,
+                         .started_ns = g_get_real_time() * 1000,
                          .failures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                                            (GDestroyNotify)build_free)};
     return builder;
@@ -32,6 +36,10 @@ void builder_free(Builder *builder) {
     g_free(builder->top);
     g_free(builder->cpu_model);
     g_free(builder->cache);
+    g_free(builder->id);
+    g_free(builder->real_cache);
+    g_hash_table_unref(builder->in_use);
+    g_hash_table_unref(builder->latest);
     worktree_free(builder->worktree);
     g_hash_table_unref(builder->failures);
     g_free(builder);
@@ -52,13 +60,16 @@ const WorkTree *builder_worktree(Builder *builder, GError **error) {
     return builder->worktree;
 }
 
-char *builder_dataset_hash(Builder *builder, const BuildRecipe *recipe, GError **error) {
-    g_autoptr(GPtrArray) datasets = datasets_find(recipe, builder->top, error);
-    return datasets ? datasets_hash(datasets, builder->cache, error) : NULL;
+Surroundings builder_surroundings(Builder *builder, const char *const *envp) {
+    builder->real_cache =
+        builder->real_cache ? builder->real_cache : realpath(builder->cache, NULL);
+    return (Surroundings){builder->real_cache ? builder->real_cache : builder->cache,
+                          builder->repo ? builder->repo->common_directory : NULL, envp};
 }
 
 char *builder_changed_dataset(Builder *builder, const BuildRecipe *recipe, const char *commit) {
-    g_autoptr(GPtrArray) datasets = datasets_find(recipe, builder->top, NULL);
+    g_autoptr(GPtrArray) datasets =
+        datasets_find(recipe->datasets, recipe->config_directory, builder->top, NULL);
     g_autofree char *head =
         datasets != NULL && datasets->len > 0 ? repo_resolve(builder->repo, "HEAD", NULL) : NULL;
     for (guint i = 0; head != NULL && i < datasets->len; i++) {
@@ -92,23 +103,64 @@ bool build_fail_by(Build *build, const char *step, const LaunchSpec *spec,
     }
     g_autofree char *end = launch_describe_end(spec, result);
     build->ok = false;
-    build->step_exited = result->end == LAUNCH_EXITED && result->code < 128;
+
     build->reason = g_strdup_printf("%s %s", step, end);
     build->log_tail = g_steal_pointer(&tail);
     return true;
 }
 
-bool build_run_step(Builder *builder, Build *build, const char *step, const char *command,
-                    const LaunchSpec *spec, GError **error) {
+bool build_run_step(Builder *builder, Build *build, Step *step, const LaunchSpec *spec,
+                    GError **error) {
     // A script of several lines stops at the first that fails, as in CI files.
-    const char *line_end = strchr(command, '\n');
+    const char *line_end = strchr(step->command, '\n');
     bool is_script = line_end != NULL && line_end[strspn(line_end, " \n")] != '\0';
-    const char *const argv[] = {"/bin/sh", is_script ? "-ec" : "-c", command, NULL};
+    const char *const argv[] = {"/bin/sh", is_script ? "-ec" : "-c", step->command, NULL};
     LaunchSpec in_shell = *spec;
     in_shell.argv = argv;
     LaunchResult result;
-    return launcher_run(builder->launcher, &in_shell, &result, error) &&
-           (launch_succeeded(&result) || build_fail_by(build, step, &in_shell, &result, error));
+    step->trace = step->request
+                      ? trace_run(builder->launcher, &in_shell, step->request, &result, error)
+                      : NULL;
+    if (step->request ? step->trace == NULL
+                      : !launcher_run(builder->launcher, &in_shell, &result, error)) {
+        return false;
+    }
+    step->exited = result.end == LAUNCH_EXITED;
+    return launch_succeeded(&result) || build_fail_by(build, step->name, &in_shell, &result, error);
+}
+
+bool builder_can_watch(Builder *builder) {
+    if (!builder->has_tried_watching) {
+        builder->has_tried_watching = true;
+        builder->can_watch = trace_is_possible(builder->launcher);
+    }
+    return builder->can_watch;
+}
+
+void build_forget_failure(Build *build) {
+    build->ok = true;
+    g_clear_pointer(&build->reason, g_free);
+    g_clear_pointer(&build->log_tail, g_free);
+}
+
+const BuildRecord *build_record(const Build *build) {
+    return build->built && build->built->saved ? build->built->saved->record : NULL;
+}
+
+void built_tree_release(BuiltTree *built) {
+    if (--built->users > 0) {
+        return;
+    }
+    if (g_hash_table_lookup(built->in_use, built->key) == built) {
+        g_hash_table_remove(built->in_use, built->key);
+    }
+    g_clear_pointer(&built->layouts, g_ptr_array_unref);
+    g_clear_pointer(&built->saved, saved_build_free);
+    g_clear_pointer(&built->tree, build_tree_free);
+    g_free(built->setup_digest);
+    g_free(built->key);
+    g_hash_table_unref(built->in_use);
+    g_free(built);
 }
 
 Build *build_copy_failure(const Build *build) {
@@ -138,6 +190,6 @@ void build_free(Build *build) {
     g_free(build->flags);
     g_strfreev(build->env);
     g_clear_pointer(&build->shell, shell_state_free);
-    cache_entry_free(build->entry);
+    g_clear_pointer(&build->built, built_tree_release);
     g_free(build);
 }

@@ -3,6 +3,7 @@
 #include "base/files/file_tree.h"
 #include "runners/interrupt.h"
 #include "variants/cache/cache.h"
+#include "variants/cache/digests.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,8 +13,8 @@
 #include <unistd.h>
 
 enum {
-    // A larger file is hashed by its size and evenly spread samples, so that a fresh CI runner
-    // does not spend minutes on it.
+    // A larger file enters the workload's hash by its size and evenly spread samples, since stored
+    // histories are found by that hash. Its whole content is an input of its own.
     WHOLE_FILE_BYTES = 256 << 20,
     SAMPLE_BYTES = 64 << 10,
     SAMPLE_COUNT = 1024,
@@ -69,11 +70,11 @@ static int by_path(const void *one, const void *other) {
     return strcmp((*(Dataset *const *)one)->path, (*(Dataset *const *)other)->path);
 }
 
-GPtrArray *datasets_find(const BuildRecipe *recipe, const char *top, GError **error) {
-    g_autofree char *folder =
-        recipe->config_directory ? realpath(recipe->config_directory, NULL) : NULL;
+GPtrArray *datasets_find(const char *const *names, const char *config_directory, const char *top,
+                         GError **error) {
+    g_autofree char *folder = config_directory ? realpath(config_directory, NULL) : NULL;
     g_autoptr(GPtrArray) datasets = g_ptr_array_new_with_free_func(dataset_free);
-    for (const char *const *name = recipe->datasets; name && *name; name++) {
+    for (const char *const *name = names; name && *name; name++) {
         if (!add_matches(datasets, *name, folder ? folder : top, top, error)) {
             return NULL;
         }
@@ -119,18 +120,6 @@ bool datasets_are_in(const GPtrArray *datasets, const char *root) {
         }
     }
     return true;
-}
-
-bool datasets_would_replace(const GPtrArray *datasets, const char *root) {
-    for (guint i = 0; i < datasets->len; i++) {
-        const Dataset *dataset = datasets->pdata[i];
-        g_autofree char *path = g_build_filename(root, dataset->path, NULL);
-        struct stat status;
-        if (lstat(path, &status) == 0 && !is_in(dataset, root)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 bool datasets_link(const GPtrArray *datasets, const char *root, GError **error) {
@@ -220,19 +209,11 @@ static char *hash_listing(const char *source, FileVisitor list, int64_t *size_by
 static char *remembered_digest(const char *source, const char *cache, GError **error) {
     int64_t size_bytes = 0;
     g_autofree char *signature = hash_listing(source, list_signature, &size_bytes, NULL);
-    g_autoptr(CacheEntry) entry = size_bytes >= WORTH_REMEMBERING_BYTES
-                                      ? cache_entry_open(cache, CACHE_DIGESTS, source, NULL, NULL)
-                                      : NULL;
-    g_autoptr(GHashTable) known = entry ? cache_entry_read_stamp(entry) : NULL;
-    if (known != NULL && g_hash_table_contains(known, signature)) {
-        return g_strdup(g_hash_table_lookup(known, signature));
-    }
-    char *digest = hash_listing(source, list_digest, &size_bytes, error);
-    if (digest != NULL && entry != NULL) {
-        g_autoptr(GHashTable) stamp = cache_stamp_new();
-        g_hash_table_insert(stamp, g_steal_pointer(&signature), g_strdup(digest));
-        mkdir(cache_entry_content(entry), 0777);
-        cache_entry_write_stamp(entry, stamp, NULL);
+    bool is_large = size_bytes >= WORTH_REMEMBERING_BYTES;
+    char *digest = is_large ? digests_recall(cache, source, signature) : NULL;
+    if (digest == NULL && (digest = hash_listing(source, list_digest, &size_bytes, error)) &&
+        is_large) {
+        digests_remember(cache, source, signature, digest);
     }
     return digest;
 }
@@ -249,4 +230,43 @@ char *datasets_hash(const GPtrArray *datasets, const char *cache, GError **error
     }
     return text->len ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1)
                      : g_strdup("");
+}
+
+typedef struct {
+    const Dataset *dataset;
+    const char *cache;
+    GHashTable *digests;
+} LargeFiles;
+
+static bool add_if_large(const FileVisit *file, void *data) {
+    const LargeFiles *large = data;
+    char *digest = S_ISREG(file->status->st_mode) && file->status->st_size > WHOLE_FILE_BYTES
+                       ? digests_of_file(large->cache, file->path)
+                       : NULL;
+    if (digest != NULL) {
+        g_hash_table_insert(large->digests,
+                            g_build_filename(large->dataset->path, file->relative, NULL), digest);
+    }
+    return !g_str_has_suffix(file->path, "/.git");
+}
+
+GHashTable *datasets_large_files(const GPtrArray *datasets, const char *cache) {
+    GHashTable *digests = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < datasets->len; i++) {
+        const Dataset *dataset = datasets->pdata[i];
+        file_tree_walk_through_links(dataset->source, add_if_large,
+                                     &(LargeFiles){dataset, cache, digests});
+    }
+    return digests;
+}
+
+bool datasets_hold(const GPtrArray *datasets, const char *path) {
+    bool holds = false;
+    for (guint i = 0; !holds && i < datasets->len; i++) {
+        const char *source = ((const Dataset *)datasets->pdata[i])->source;
+        g_autofree char *real = realpath(source, NULL);
+        holds =
+            file_tree_relative(source, path) != NULL || (real && file_tree_relative(real, path));
+    }
+    return holds;
 }

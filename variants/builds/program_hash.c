@@ -6,6 +6,7 @@
 
 #include "base/files/file_kind.h"
 #include "base/files/file_tree.h"
+#include "variants/builds/builder_private.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ static bool add_file(const Hasher *hasher, const char *path) {
     if (bytes != NULL && !add_loaded_sections(hasher, bytes, g_mapped_file_get_length(file))) {
         add_bytes(hasher, bytes, g_mapped_file_get_length(file));
     }
-    return bytes != NULL;
+    return file != NULL;
 }
 
 static bool add_if_shared_library(const FileVisit *file, void *hasher) {
@@ -70,6 +71,18 @@ static bool add_if_shared_library(const FileVisit *file, void *hasher) {
     return true;
 }
 
+// The entry's own name is the part of the path that differs, however the cache is reached.
+static char *place_of(const Build *build) {
+    g_autofree char *entry_path = g_path_get_dirname(build->path);
+    return build->built ? g_path_get_basename(entry_path) : g_strdup(build->path);
+}
+
+char *build_file_hash(const Build *build, const char *path) {
+    g_autofree char *place = place_of(build);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
+    return add_file(&(Hasher){sum, place}, path) ? g_strdup(g_checksum_get_string(sum)) : NULL;
+}
+
 char *build_program_hash(const Build *build, const char *path) {
     g_autofree char *named = g_canonicalize_filename(path, build->directory);
     g_autofree char *file = realpath(named, NULL);
@@ -78,16 +91,14 @@ char *build_program_hash(const Build *build, const char *path) {
         !g_file_test(file, G_FILE_TEST_IS_REGULAR) || !file_kind_is_compiled(file)) {
         return NULL;
     }
-    // The entry's own name is the part of the path that differs, however the cache is reached.
-    g_autofree char *entry_path = g_path_get_dirname(build->path);
-    g_autofree char *entry_name = g_path_get_basename(entry_path);
+    g_autofree char *place = place_of(build);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    Hasher hasher = {sum, build->entry ? entry_name : build->path};
+    Hasher hasher = {sum, place};
     if (!add_file(&hasher, file)) {
         return NULL;
     }
     // One small driver may load libraries that do differ.
-    if (build->entry != NULL) {
+    if (build->built != NULL) {
         file_tree_walk(root, add_if_shared_library, &hasher);
     }
     return g_strdup(g_checksum_get_string(sum));

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,7 +19,8 @@ enum {
     DATA_LIFETIME_S = 30 * 24 * 3600,
 };
 
-static const char *const section_names[] = {"builds", "submodules", "data", "digests"};
+static const char *const section_names[] = {"builds", "checkouts", "submodules",
+                                            "data",   "digests",   "objects"};
 static const char lock_name[] = "paceline.lock";
 static const char stamp_name[] = "stamp";
 static const char size_name[] = "size";
@@ -108,8 +110,17 @@ static void mark_as_cache(const CacheEntry *entry) {
     }
 }
 
-CacheEntry *cache_entry_open(const char *cache, CacheSection section, const char *key,
-                             const CacheWatcher *watcher, GError **error) {
+// Each build in use holds files open, and a matrix may have hundreds.
+static void allow_more_files(int descriptor) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)descriptor > limit.rlim_cur / 2) {
+        limit.rlim_cur = MIN(4 * limit.rlim_cur, limit.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static CacheEntry *open_entry(const char *cache, CacheSection section, const char *key, bool waits,
+                              const CacheWatcher *watcher, GError **error) {
     g_autofree char *path = entry_path(cache, section, key);
     while (interrupt_check(error)) {
         g_autoptr(CacheEntry) entry = entry_new(path);
@@ -125,6 +136,11 @@ CacheEntry *cache_entry_open(const char *cache, CacheSection section, const char
                         cache, g_strerror(errno));
             return NULL;
         }
+        allow_more_files(entry->lock);
+        if (!waits && !set_lock(entry, F_WRLCK, WRITER_BYTE) &&
+            (errno == EAGAIN || errno == EACCES)) {
+            return NULL;
+        }
         if (!wait_for_lock(entry, F_WRLCK, WRITER_BYTE, watcher, error) ||
             !wait_for_lock(entry, F_RDLCK, USERS_BYTE, watcher, error)) {
             return NULL;
@@ -136,6 +152,23 @@ CacheEntry *cache_entry_open(const char *cache, CacheSection section, const char
         }
     }
     return NULL;
+}
+
+CacheEntry *cache_entry_open(const char *cache, CacheSection section, const char *key,
+                             const CacheWatcher *watcher, GError **error) {
+    return open_entry(cache, section, key, true, watcher, error);
+}
+
+CacheEntry *cache_entry_try_open(const char *cache, CacheSection section, const char *key,
+                                 GError **error) {
+    return open_entry(cache, section, key, false, NULL, error);
+}
+
+int64_t cache_entry_used_ns(const char *cache, CacheSection section, const char *key) {
+    g_autofree char *path = entry_path(cache, section, key);
+    g_autofree char *lock_path = g_build_filename(path, lock_name, NULL);
+    struct stat lock;
+    return stat(lock_path, &lock) == 0 ? file_tree_time_ns(&lock) : 0;
 }
 
 void cache_entry_end_writing(CacheEntry *entry) {
@@ -199,7 +232,9 @@ static bool write_file(const CacheEntry *entry, const char *name, const GString 
                        GError **error) {
     g_autofree char *path = cache_entry_file(entry, name);
     g_autoptr(GError) failure = NULL;
-    if (!g_file_set_contents(path, text->str, (gssize)text->len, &failure)) {
+    if (!g_file_set_contents_full(
+            path, text->str, (gssize)text->len,
+            G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, &failure)) {
         g_set_error(error, RUNNER_ERROR, RUNNER_ERROR_SYSTEM,
                     "cannot write to the cache: %s; free some space, or set PACELINE_CACHE",
                     failure->message);
@@ -209,9 +244,14 @@ static bool write_file(const CacheEntry *entry, const char *name, const GString 
 }
 
 bool cache_entry_write_stamp(CacheEntry *entry, GHashTable *stamp, GError **error) {
+    return cache_entry_write_sized_stamp(entry, stamp, file_tree_size_bytes(entry->path), error);
+}
+
+bool cache_entry_write_sized_stamp(CacheEntry *entry, GHashTable *stamp, int64_t size_bytes,
+                                   GError **error) {
     g_autoptr(GString) size = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(size, "%jd\n", (intmax_t)file_tree_size_bytes(entry->path));
+    g_string_printf(size, "%jd\n", (intmax_t)size_bytes);
     g_hash_table_foreach(stamp, append_pair, text);
     return write_file(entry, size_name, size, error) && write_file(entry, stamp_name, text, error);
 }
@@ -273,8 +313,7 @@ static void list_section(const char *cache, CacheSection section, GArray *candid
         struct stat lock;
         if (strlen(name) == HASH_LENGTH && strspn(name, "0123456789abcdef") == HASH_LENGTH &&
             !g_file_test(path, G_FILE_TEST_IS_SYMLINK) && lstat(lock_path, &lock) == 0) {
-            Candidate candidate = {g_steal_pointer(&path),
-                                   lock.st_mtim.tv_sec * 1000000000 + lock.st_mtim.tv_nsec};
+            Candidate candidate = {g_steal_pointer(&path), file_tree_time_ns(&lock)};
             g_array_append_val(candidates, candidate);
         }
     }
@@ -289,17 +328,18 @@ static int64_t entry_size_bytes(const char *path) {
     return known ? size : file_tree_size_bytes(path);
 }
 
-static GArray *list_sections(const char *cache, CacheSection one, CacheSection other) {
+static GArray *list_sections(const char *cache, CacheSection first, CacheSection end) {
     GArray *candidates = g_array_new(false, false, sizeof(Candidate));
     g_array_set_clear_func(candidates, candidate_clear);
-    list_section(cache, one, candidates);
-    list_section(cache, other, candidates);
+    for (CacheSection section = first; section < end; section++) {
+        list_section(cache, section, candidates);
+    }
     g_array_sort(candidates, newest_first);
     return candidates;
 }
 
 void cache_evict(const char *cache, int64_t limit_bytes) {
-    g_autoptr(GArray) builds = list_sections(cache, CACHE_BUILDS, CACHE_SUBMODULES);
+    g_autoptr(GArray) builds = list_sections(cache, CACHE_BUILDS, CACHE_DATA);
     g_autofree int64_t *sizes = g_new(int64_t, builds->len);
     int64_t total = 0;
     for (guint i = 0; i < builds->len; i++) {
@@ -309,7 +349,7 @@ void cache_evict(const char *cache, int64_t limit_bytes) {
     for (guint i = builds->len; i > 0 && total > limit_bytes; i--) {
         total -= evict_entry(g_array_index(builds, Candidate, i - 1).path) ? sizes[i - 1] : 0;
     }
-    g_autoptr(GArray) data = list_sections(cache, CACHE_DATA, CACHE_DIGESTS);
+    g_autoptr(GArray) data = list_sections(cache, CACHE_DATA, CACHE_SECTION_COUNT);
     for (guint i = 0; i < data->len; i++) {
         const Candidate *candidate = &g_array_index(data, Candidate, i);
         if (time(NULL) - candidate->used_ns / 1000000000 > DATA_LIFETIME_S) {

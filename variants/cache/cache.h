@@ -11,10 +11,13 @@
 #include <stdint.h>
 
 typedef enum {
-    CACHE_BUILDS,
+    CACHE_BUILDS, // what a build made
+    CACHE_CHECKOUTS,
     CACHE_SUBMODULES,
-    CACHE_DATA,
+    CACHE_DATA, // this and the rest are outside the limit of size
     CACHE_DIGESTS,
+    CACHE_OBJECTS, // what git has fetched for checkouts
+    CACHE_SECTION_COUNT,
 } CacheSection;
 
 typedef struct CacheEntry CacheEntry;
@@ -35,6 +38,11 @@ typedef struct {
 // `watcher` may be NULL.
 CacheEntry *cache_entry_open(const char *cache, CacheSection section, const char *key,
                              const CacheWatcher *watcher, GError **error);
+// The same without waiting: NULL, and no error, if another writer has it.
+CacheEntry *cache_entry_try_open(const char *cache, CacheSection section, const char *key,
+                                 GError **error);
+// When the entry was last opened, since the epoch; 0 if there is none.
+int64_t cache_entry_used_ns(const char *cache, CacheSection section, const char *key);
 // Lets the next writer in. The entry stays safe from eviction until it is freed.
 void cache_entry_end_writing(CacheEntry *entry);
 void cache_entry_free(CacheEntry *entry);
@@ -51,6 +59,9 @@ GHashTable *cache_stamp_new(void);
 // NULL if the entry was never finished.
 GHashTable *cache_entry_read_stamp(const CacheEntry *entry);
 bool cache_entry_write_stamp(CacheEntry *entry, GHashTable *stamp, GError **error);
+// The same for a caller that knows the entry's size, which spares a walk through it.
+bool cache_entry_write_sized_stamp(CacheEntry *entry, GHashTable *stamp, int64_t size_bytes,
+                                   GError **error);
 bool cache_entry_remove_stamp(CacheEntry *entry, GError **error);
 // Removes the stamp and the content.
 bool cache_entry_clear(CacheEntry *entry, GError **error);

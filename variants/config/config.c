@@ -231,13 +231,21 @@ static void add_secret_variables(GHashTable *secrets, const Config *config) {
     }
 }
 
-static void mark_settings(Settings *settings, const YamlNode *laid_over, const char *profile) {
-    static const char *const keys[] = {"env", "build", "setup"};
-    for (size_t i = 0; laid_over != NULL && i < G_N_ELEMENTS(keys); i++) {
-        if (yaml_node_get(laid_over, keys[i]) != NULL) {
-            settings->profile = profile;
-        }
+static bool sets_any(const YamlNode *laid_over, const char *const *keys) {
+    bool sets = false;
+    for (; laid_over != NULL && *keys != NULL; keys++) {
+        sets |= yaml_node_get(laid_over, *keys) != NULL;
     }
+    return sets;
+}
+
+static void mark_settings(Settings *settings, const YamlNode *laid_over, const char *profile) {
+    settings->profile =
+        sets_any(laid_over, (const char *const[]){"env", "build", "setup", NULL}) ? profile : NULL;
+    settings->input_profile =
+        sets_any(laid_over, (const char *const[]){"directory", "prepare", "pin", "rev", NULL})
+            ? profile
+            : NULL;
 }
 
 static void mark_entries(const GPtrArray *entries, const YamlNode *laid_over, const char *profile) {
@@ -285,6 +293,9 @@ static Config *config_from_tree(YamlTree *owned_tree, const char *profile, GErro
         config_free(laid);
     }
     ConfigMemory *memory = chosen->memory;
+    for (guint i = 0; i < count; i++) {
+        chosen->profile = g_strcmp0(names[i], profile) == 0 ? names[i] : chosen->profile;
+    }
     memory->tree = g_steal_pointer(&tree);
     chosen->profiles = config_memory_keep(memory, g_steal_pointer(&names));
     chosen->secret_variables =
@@ -305,6 +316,7 @@ Config *config_load(const char *path, const char *profile, GError **error) {
     }
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     config->directory = config_memory_keep(config->memory, g_path_get_dirname(absolute));
+    config->file_name = config_memory_keep(config->memory, g_path_get_basename(absolute));
     return g_steal_pointer(&config);
 }
 

@@ -120,10 +120,11 @@ typedef struct {
     const char *prepare;
     const CheckSpec *check;
     const IntegerList *wrong_exit;
-    const GPtrArray *metrics; // of MetricSpec; one without a pattern only says how to judge
-    const char *format;       // the name of an importer
-    const char *file;         // what that reads; relative to the run's directory
-    const char *profile;      // the one in force, if it sets `env`, `build` or `setup` here
+    const GPtrArray *metrics;  // of MetricSpec; one without a pattern only says how to judge
+    const char *format;        // the name of an importer
+    const char *file;          // what that reads; relative to the run's directory
+    const char *profile;       // the one in force, if it sets `env`, `build` or `setup` here
+    const char *input_profile; // likewise for `directory`, `prepare`, `pin` and `rev`
 } Settings;
 
 // A variant or a benchmark.
@@ -144,6 +145,8 @@ typedef struct {
     Settings top;
     const char *name;          // the file, as messages show it; NULL for config_new_empty
     const char *directory;     // absolute, for $PACELINE_CONFIG_DIR; NULL unless loaded from a file
+    const char *file_name;     // in that folder
+    const char *profile;       // the one in force, or NULL
     const GPtrArray *variants; // of ConfigEntry, never empty; the first is the reference
     const GPtrArray *benchmarks; // of ConfigEntry; empty if there is nothing to run
     const GPtrArray *notify;     // of NotifySpec, never NULL

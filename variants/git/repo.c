@@ -39,15 +39,8 @@ static Repo *repo_new(const char *top) {
     git_libgit2_init();
     Repo *repo = g_new0(Repo, 1);
     repo->top = g_strdup(top);
-    repo->files_need_program = true;
-    repo->commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    return repo;
-}
 
-static int is_beyond_library(const git_config_entry *entry, G_GNUC_UNUSED void *data) {
-    const char *name = entry->name;
-    return g_str_has_prefix(name, "filter.") || g_str_equal(name, "core.sparsecheckout") ||
-           g_str_equal(name, "extensions.partialclone") || g_str_has_suffix(name, ".promisor");
+    return repo;
 }
 
 static bool open_with_library(Repo *repo) {
@@ -57,10 +50,7 @@ static bool open_with_library(Repo *repo) {
     }
     repo->git_directory = g_canonicalize_filename(git_repository_path(repo->library), NULL);
     repo->common_directory = g_canonicalize_filename(git_repository_commondir(repo->library), NULL);
-    repo->opened_shallow = repo_is_shallow(repo);
-    g_autoptr(git_config) config = NULL;
-    repo->files_need_program = git_repository_config(&config, repo->library) != 0 ||
-                               git_config_foreach(config, is_beyond_library, NULL) != 0;
+
     return true;
 }
 
@@ -73,9 +63,8 @@ static bool owned_by_another(const char *top) {
 
 static bool open_with_program(Repo *repo, GError **error) {
     g_autoptr(GError) failure = NULL;
-    GitCall call = {.arguments =
-                        GIT_ARGUMENTS("rev-parse", "--absolute-git-dir", "--git-common-dir")};
-    g_autofree char *output = repo_git_output(repo, &call, &failure);
+    g_autofree char *output = repo_query_text(
+        repo, GIT_ARGUMENTS("rev-parse", "--absolute-git-dir", "--git-common-dir"), &failure);
     char *line_end = output ? strchr(output, '\n') : NULL;
     if (line_end != NULL) {
         repo->git_directory = g_strndup(output, line_end - output);
@@ -123,7 +112,8 @@ void repo_free(Repo *repo) {
     git_repository_free(repo->library);
     git_libgit2_shutdown();
     g_clear_pointer(&repo->launcher, launcher_free);
-    g_hash_table_unref(repo->commits);
+    cat_file_end(&repo->cat_file);
+    g_free(repo->packed_refs);
     g_free(repo->top);
     g_free(repo->git_directory);
     g_free(repo->common_directory);
@@ -141,11 +131,5 @@ bool repo_is_shallow(const Repo *repo) {
 }
 
 char *repo_setting(Repo *repo, const char *name) {
-    g_autoptr(git_config) config = NULL;
-    if (repo->library == NULL || git_repository_config_snapshot(&config, repo->library) != 0) {
-        GitCall call = {.arguments = GIT_ARGUMENTS("config", "--get", "--", name)};
-        return repo_git_output(repo, &call, NULL);
-    }
-    const char *value = NULL;
-    return git_config_get_string(&value, config, name) == 0 ? g_strdup(value) : NULL;
+    return repo_query_text(repo, GIT_ARGUMENTS("config", "--get", "--", name), NULL);
 }

@@ -1,8 +1,8 @@
 // The user's git repository, which is only ever read.
 //
-// libgit2 does the work. The `git` program takes over for what libgit2 cannot open or gets wrong:
-// SHA-256, partial clones, sparse or split indexes, filters such as LFS, and shallow history.
-// So any call here may also fail with a RUNNER_ERROR.
+// Commits, trees and files are read through libgit2, or through `git cat-file` where it cannot open
+// the repository. Ranges, status, checkouts and the network belong to the `git` program alone. So
+// any call here may also fail with a RUNNER_ERROR.
 #pragma once
 
 #include "runners/launcher.h"
@@ -66,6 +66,14 @@ char *repo_merge_base(Repo *repo, const char *one, const char *other, GError **e
 bool repo_read_file(Repo *repo, const char *commit, const char *path, GBytes **content,
                     GError **error);
 
+#define GIT_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+// Asks git something that it can answer at once, without the network. Gives its stdout without
+// trailing white space, or REPO_ERROR_FAILED, quoting git, unless it exits with 0.
+char *repo_query_text(Repo *repo, const char *const *arguments, GError **error);
+// The lines of `git rev-list` with these arguments. Revisions that the clone lacks are passed over.
+GStrv repo_list_commits(Repo *repo, const char *const *arguments, GError **error);
+
 // Everything is borrowed. Only `arguments` is required.
 typedef struct {
     const char *const *arguments; // what follows "git"
@@ -75,10 +83,9 @@ typedef struct {
     double timeout_s;     // 0: none
 } GitCall;
 
-#define GIT_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-// Runs git at the top, in English and unable to prompt. False only with a RUNNER_ERROR, as when
-// git is not installed. The output in `result` lasts until the next call on `repo`.
+// For what may take long, or reach the network: runs git under the launcher, at the top, in English
+// and unable to prompt. False only with a RUNNER_ERROR, as when git is not installed. The output in
+// `result` lasts until the next call on `repo`.
 bool repo_run_git(Repo *repo, const GitCall *call, LaunchResult *result, GError **error);
 // Its stdout without trailing white space. REPO_ERROR_FAILED, quoting git, unless it exits with 0.
 char *repo_git_output(Repo *repo, const GitCall *call, GError **error);

@@ -1,7 +1,7 @@
 // Looking commits up.
 //
-// Both ways of reading give git's own text of a commit, so there is one parser, and the parents
-// of a shallow clone's oldest commit are known whatever the version of libgit2.
+// Git's own text of a commit is parsed, so the parents of a shallow clone's oldest commit are
+// known.
 #include "variants/git/repo_private.h"
 
 #include <string.h>
@@ -65,58 +65,16 @@ static bool is_full_id(const char *id) {
     return id[length] == '\0' && (length == 40 || length == 64);
 }
 
-static git_odb_object *read_object(Repo *repo, const char *id) {
-    g_autoptr(git_odb) objects = NULL;
-    git_odb_object *object = NULL;
-    git_oid oid;
-    bool found = strlen(id) == 40 && git_oid_fromstr(&oid, id) == 0 &&
-                 git_repository_odb(&objects, repo->library) == 0 &&
-                 git_odb_read(&object, objects, &oid) == 0;
-    return found ? object : NULL;
-}
-
-// Lists ancestors too, since starting git for each commit of a walk would take seconds.
-static bool list_with_program(Repo *repo, const char *id, GError **error) {
-    GitCall call = {.arguments = GIT_ARGUMENTS("rev-list", "--header", "--first-parent",
-                                               "--encoding=none", "--max-count=500", id, "--")};
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GPtrArray) records = repo_git_records(repo, &call, &failure);
-    if (records == NULL && failure->domain == RUNNER_ERROR) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
-    g_hash_table_remove_all(repo->commits);
-    for (guint i = 0; records != NULL && i < records->len; i++) {
-        // The id, then the commit's text with its message indented.
-        const char *record = records->pdata[i];
-        GString *text = g_string_new(record);
-        g_string_replace(text, "\n    ", "\n", 0);
-        g_hash_table_insert(repo->commits, g_strndup(record, strcspn(record, "\n")),
-                            g_string_free(text, false));
-    }
-    return true;
-}
-
 RepoCommit *repo_commit(Repo *repo, const char *id, GError **error) {
-    if (is_full_id(id) && repo->library != NULL) {
-        g_autoptr(git_odb_object) object = read_object(repo, id);
-        if (object != NULL && git_odb_object_type(object) == GIT_OBJECT_COMMIT) {
-            g_autofree char *text =
-                g_strndup(git_odb_object_data(object), git_odb_object_size(object));
-            return parse_commit(id, text);
-        }
-    } else if (is_full_id(id)) {
-        if (!g_hash_table_contains(repo->commits, id) && !list_with_program(repo, id, error)) {
-            return NULL;
-        }
-        const char *text = g_hash_table_lookup(repo->commits, id);
-        if (text != NULL) {
-            return parse_commit(id, text);
-        }
+    g_autoptr(GitObject) object = is_full_id(id) ? repo_object(repo, id, false) : NULL;
+    if (object == NULL || !g_str_equal(object->type, "commit")) {
+        g_set_error(error, REPO_ERROR, REPO_ERROR_REVISION,
+                    "commit %s is not in this clone; fetch it with `git fetch origin %s`", id, id);
+        return NULL;
     }
-    g_set_error(error, REPO_ERROR, REPO_ERROR_REVISION,
-                "commit %s is not in this clone; fetch it with `git fetch origin %s`", id, id);
-    return NULL;
+    g_autofree char *text =
+        g_strndup(g_bytes_get_data(object->content, NULL), g_bytes_get_size(object->content));
+    return parse_commit(id, text);
 }
 
 RepoCommit *repo_first_parent(Repo *repo, const RepoCommit *commit) {

@@ -7,29 +7,14 @@
 
 static const char deepen[] = "this clone is shallow, so run `git fetch --unshallow`";
 
-// libgit2 before 1.7 drops commits from a shallow history, and later ones miss its deepening.
-static bool library_can_walk(const Repo *repo) {
-    return repo->library != NULL && !repo->opened_shallow && !repo_is_shallow(repo);
-}
-
-static char *resolve_with_library(Repo *repo, const char *revision) {
-    g_autoptr(git_object) object = NULL;
-    g_autoptr(git_object) commit = NULL;
-    if (repo->library == NULL || git_revparse_single(&object, repo->library, revision) != 0 ||
-        git_object_peel(&commit, object, GIT_OBJECT_COMMIT) != 0) {
-        return NULL;
+static char *resolve(Repo *repo, const char *revision, bool thorough) {
+    g_autoptr(GitObject) named = repo_object(repo, revision, thorough);
+    g_autofree char *peeled =
+        named && g_str_equal(named->type, "tag") ? g_strconcat(named->id, "^{commit}", NULL) : NULL;
+    if (peeled != NULL) {
+        return resolve(repo, peeled, thorough);
     }
-    return g_strdup(git_oid_tostr_s(git_object_id(commit)));
-}
-
-static char *resolve_with_program(Repo *repo, const char *revision, GError **error) {
-    // The "^" would make rev-parse print a negated id, and the "-" is an option.
-    if (*revision == '-' || *revision == '^') {
-        return NULL;
-    }
-    g_autofree char *peeled = g_strconcat(revision, "^{commit}", NULL);
-    GitCall call = {.arguments = GIT_ARGUMENTS("rev-parse", "--verify", "--quiet", peeled)};
-    return repo_git_output(repo, &call, error);
+    return named && g_str_equal(named->type, "commit") ? g_strdup(named->id) : NULL;
 }
 
 static void explain_unknown(Repo *repo, const char *revision, GError **error) {
@@ -39,7 +24,7 @@ static void explain_unknown(Repo *repo, const char *revision, GError **error) {
         return;
     }
     g_autofree char *remote = g_strconcat("origin/", revision, NULL);
-    g_autofree char *remote_id = resolve_with_library(repo, remote);
+    g_autofree char *remote_id = resolve(repo, remote, false);
     g_autofree char *remedy = NULL;
     if (remote_id != NULL) {
         remedy = g_strdup_printf("did you mean '%s'?", remote);
@@ -56,50 +41,27 @@ static void explain_unknown(Repo *repo, const char *revision, GError **error) {
 }
 
 char *repo_resolve(Repo *repo, const char *revision, GError **error) {
-    g_autoptr(GError) failure = NULL;
-    char *id = resolve_with_library(repo, revision);
+    char *id = resolve(repo, revision, true);
     if (id == NULL) {
-        id = resolve_with_program(repo, revision, &failure);
+        explain_unknown(repo, revision, error);
     }
-    if (id != NULL) {
-        return id;
-    }
-    if (failure != NULL && failure->domain == RUNNER_ERROR && !interrupt_check(error)) {
-        return NULL;
-    }
-    explain_unknown(repo, revision, error);
-    return NULL;
+    return id;
 }
 
 char *repo_try_resolve(Repo *repo, const char *revision) {
-    return repo->library != NULL ? resolve_with_library(repo, revision)
-                                 : resolve_with_program(repo, revision, NULL);
+    return resolve(repo, revision, false);
 }
 
-// Ids, newest first. NULL leaves it to the program.
-static GStrv walk_with_library(Repo *repo, const char *from, const char *to) {
-    g_autoptr(git_revwalk) walk = NULL;
-    git_oid oid;
-    if (!library_can_walk(repo) || git_revwalk_new(&walk, repo->library) != 0 ||
-        git_revwalk_simplify_first_parent(walk) != 0 || git_oid_fromstr(&oid, to) != 0 ||
-        git_revwalk_push(walk, &oid) != 0) {
-        return NULL;
+GStrv repo_list_commits(Repo *repo, const char *const *arguments, GError **error) {
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_ptr_array_add(words, "rev-list");
+    g_ptr_array_add(words, "--ignore-missing");
+    for (; *arguments != NULL; arguments++) {
+        g_ptr_array_add(words, (char *)*arguments);
     }
-    if (from != NULL && (git_oid_fromstr(&oid, from) != 0 || git_revwalk_hide(walk, &oid) != 0)) {
-        return NULL;
-    }
-    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
-    int status = 0;
-    while ((status = git_revwalk_next(&oid, walk)) == 0) {
-        g_strv_builder_add(ids, git_oid_tostr_s(&oid));
-    }
-    return status == GIT_ITEROVER ? g_strv_builder_end(ids) : NULL;
-}
-
-static GStrv walk_with_program(Repo *repo, const char *from, const char *to, GError **error) {
-    g_autofree char *range = from ? g_strconcat(from, "..", to, NULL) : g_strdup(to);
-    GitCall call = {.arguments = GIT_ARGUMENTS("rev-list", "--first-parent", range, "--")};
-    g_autofree char *output = repo_git_output(repo, &call, error);
+    g_ptr_array_add(words, "--");
+    g_ptr_array_add(words, NULL);
+    g_autofree char *output = repo_query_text(repo, (const char *const *)words->pdata, error);
     return output ? g_strsplit(output, "\n", -1) : NULL;
 }
 
@@ -120,10 +82,8 @@ GPtrArray *repo_range(Repo *repo, const char *from, const char *to, GError **err
     if (to_id == NULL) {
         return NULL;
     }
-    g_auto(GStrv) ids = walk_with_library(repo, from_id, to_id);
-    if (ids == NULL) {
-        ids = walk_with_program(repo, from_id, to_id, error);
-    }
+    g_auto(GStrv) ids =
+        repo_list_commits(repo, GIT_ARGUMENTS("--first-parent", to_id, "--not", from_id), error);
     if (ids == NULL) {
         return NULL;
     }
@@ -145,21 +105,14 @@ char *repo_merge_base(Repo *repo, const char *one, const char *other, GError **e
     if (other_id == NULL) {
         return NULL;
     }
-    git_oid first;
-    git_oid second;
-    git_oid base;
-    if (library_can_walk(repo) && git_oid_fromstr(&first, one_id) == 0 &&
-        git_oid_fromstr(&second, other_id) == 0 &&
-        git_merge_base(&base, repo->library, &first, &second) == 0) {
-        return g_strdup(git_oid_tostr_s(&base));
+    g_autoptr(GError) failure = NULL;
+    char *base = repo_query_text(repo, GIT_ARGUMENTS("merge-base", one_id, other_id), &failure);
+    if (base != NULL) {
+        return base;
     }
-    GitCall call = {.arguments = GIT_ARGUMENTS("merge-base", one_id, other_id)};
-    LaunchResult result;
-    if (!repo_run_git(repo, &call, &result, error)) {
+    if (failure->domain == RUNNER_ERROR) {
+        g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
-    }
-    if (launch_succeeded(&result)) {
-        return g_strchomp(g_strdup(result.out->str));
     }
     g_set_error(error, REPO_ERROR, REPO_ERROR_REVISION, "'%s' and '%s' have no common ancestor; %s",
                 one, other, repo_is_shallow(repo) ? deepen : "name a base from the same history");

@@ -3,10 +3,11 @@
 #include "variants/git/repo_private.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static RepoStatus *status_new(void) {
     RepoStatus *status = g_new0(RepoStatus, 1);
-    status->tracked = g_ptr_array_new_with_free_func(g_free);
+
     status->submodules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     status->changed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     status->untracked = g_ptr_array_new_with_free_func(g_free);
@@ -17,83 +18,85 @@ void repo_status_free(RepoStatus *status) {
     if (status == NULL) {
         return;
     }
-    g_ptr_array_unref(status->tracked);
+
     g_hash_table_unref(status->submodules);
     g_hash_table_unref(status->changed);
     g_ptr_array_unref(status->untracked);
     g_free(status);
 }
 
-static void add_index_entry(RepoStatus *status, const char *path, bool is_submodule,
-                            const char *id) {
-    GPtrArray *tracked = status->tracked;
-    if (is_submodule) {
-        g_hash_table_insert(status->submodules, g_strdup(path), g_strdup(id));
-    } else if (tracked->len == 0 || !g_str_equal(tracked->pdata[tracked->len - 1], path)) {
-        // A file in conflict is listed once for each side.
-        g_ptr_array_add(tracked, g_strdup(path));
-    }
-}
+// The fields of an entry of the index: "TAG MODE ID STAGE<tab>PATH".
+enum {
+    TAG,
+    MODE,
+    ID,
+    STAGE,
+    PATH,
+    FIELD_COUNT
+};
+enum {
+    MOST_PATHS_A_CALL = 500
+};
 
-static bool read_index_with_library(Repo *repo, RepoStatus *status) {
-    g_autoptr(git_index) index = NULL;
-    if (git_repository_index(&index, repo->library) != 0 || git_index_read(index, true) != 0) {
-        return false;
-    }
-    for (size_t i = 0; i < git_index_entrycount(index); i++) {
-        const git_index_entry *entry = git_index_get_byindex(index, i);
-        if (entry->flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE) {
+// `entries` are the fields of files under skip-worktree or assume-unchanged.
+static bool add_hidden_changes(Repo *repo, const GPtrArray *entries, RepoStatus *status,
+                               GError **error) {
+    for (guint start = 0; start < entries->len; start += MOST_PATHS_A_CALL) {
+        const char *arguments[MOST_PATHS_A_CALL + 3] = {"hash-object", "--"};
+        guint count = MIN(entries->len - start, MOST_PATHS_A_CALL);
+        for (guint i = 0; i < count; i++) {
+            arguments[2 + i] = ((GStrv)entries->pdata[start + i])[PATH];
+        }
+        g_autofree char *output = repo_query_text(repo, arguments, error);
+        if (output == NULL) {
             return false;
         }
-        add_index_entry(status, entry->path, entry->mode == GIT_FILEMODE_COMMIT,
-                        git_oid_tostr_s(&entry->id));
+        g_auto(GStrv) ids = g_strsplit(output, "\n", -1);
+        for (guint i = 0; i < count && ids[i] != NULL; i++) {
+            GStrv fields = entries->pdata[start + i];
+            if (!g_str_equal(ids[i], fields[ID])) {
+                g_hash_table_add(status->changed, g_strdup(fields[PATH]));
+            }
+        }
     }
     return true;
 }
 
-static RepoStatus *status_with_library(Repo *repo) {
-    git_status_options options = {.version = GIT_STATUS_OPTIONS_VERSION,
-                                  .flags = GIT_STATUS_OPT_INCLUDE_UNTRACKED |
-                                           GIT_STATUS_OPT_RECURSE_UNTRACKED_DIRS |
-                                           GIT_STATUS_OPT_EXCLUDE_SUBMODULES};
-    g_autoptr(RepoStatus) status = status_new();
-    g_autoptr(git_status_list) list = NULL;
-    if (repo->files_need_program || !read_index_with_library(repo, status) ||
-        git_status_list_new(&list, repo->library, &options) != 0) {
-        return NULL;
-    }
-    for (size_t i = 0; i < git_status_list_entrycount(list); i++) {
-        const git_status_entry *entry = git_status_byindex(list, i);
-        const git_diff_delta *delta =
-            entry->index_to_workdir ? entry->index_to_workdir : entry->head_to_index;
-        if (entry->status & GIT_STATUS_WT_NEW) {
-            g_ptr_array_add(status->untracked, g_strdup(delta->new_file.path));
+static bool read_index(Repo *repo, RepoStatus *status, GError **error) {
+    g_autoptr(GPtrArray) entries =
+        repo_query_records(repo, GIT_ARGUMENTS("ls-files", "--stage", "-v", "-z"), error);
+    g_autoptr(GPtrArray) hidden = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    for (guint i = 0; entries != NULL && i < entries->len; i++) {
+        if (g_str_has_prefix(entries->pdata[i], "H 100")) {
+            continue;
         }
-        if (entry->status != GIT_STATUS_WT_NEW) {
-            g_hash_table_add(status->changed, g_strdup(delta->new_file.path));
+        g_auto(GStrv) fields = g_strsplit_set(entries->pdata[i], " \t", FIELD_COUNT);
+        if (g_strv_length(fields) < FIELD_COUNT) {
+            continue;
+        }
+        g_autofree char *path = g_build_filename(repo->top, fields[PATH], NULL);
+        struct stat file;
+        if (g_str_equal(fields[MODE], "160000")) {
+            g_hash_table_insert(status->submodules, g_strdup(fields[PATH]), g_strdup(fields[ID]));
+        } else if (*fields[TAG] != 'H' && lstat(path, &file) == 0 && S_ISREG(file.st_mode)) {
+            g_ptr_array_add(hidden, g_steal_pointer(&fields));
         }
     }
-    return g_steal_pointer(&status);
+    return entries != NULL && add_hidden_changes(repo, hidden, status, error);
 }
 
-static RepoStatus *status_with_program(Repo *repo, GError **error) {
-    GitCall list = {.arguments = GIT_ARGUMENTS("ls-files", "--stage", "-z")};
-    GitCall compare = {.arguments =
-                           GIT_ARGUMENTS("status", "--porcelain", "-z", "--no-renames",
-                                         "--untracked-files=all", "--ignore-submodules=all")};
-    g_autoptr(GPtrArray) entries = repo_git_records(repo, &list, error);
-    g_autoptr(GPtrArray) changes = entries ? repo_git_records(repo, &compare, error) : NULL;
+RepoStatus *repo_status(Repo *repo, GError **error) {
+    g_autoptr(RepoStatus) status = status_new();
+    g_autoptr(GPtrArray) changes =
+        read_index(repo, status, error)
+            ? repo_query_records(repo,
+                                 GIT_ARGUMENTS("status", "--porcelain", "-z", "--no-renames",
+                                               "--untracked-files=all", "--ignore-submodules=all"),
+                                 error)
+            : NULL;
     if (changes == NULL) {
         g_prefix_error(error, "%s: cannot read the working tree: ", repo->top);
         return NULL;
-    }
-    RepoStatus *status = status_new();
-    for (guint i = 0; i < entries->len; i++) {
-        // MODE ID STAGE<tab>PATH
-        g_auto(GStrv) fields = g_strsplit_set(entries->pdata[i], " \t", 4);
-        if (g_strv_length(fields) == 4) {
-            add_index_entry(status, fields[3], g_str_equal(fields[0], "160000"), fields[1]);
-        }
     }
     for (guint i = 0; i < changes->len; i++) {
         const char *change = changes->pdata[i];
@@ -104,10 +107,5 @@ static RepoStatus *status_with_program(Repo *repo, GError **error) {
             g_hash_table_add(status->changed, path);
         }
     }
-    return status;
-}
-
-RepoStatus *repo_status(Repo *repo, GError **error) {
-    RepoStatus *status = status_with_library(repo);
-    return status ? status : status_with_program(repo, error);
+    return g_steal_pointer(&status);
 }

@@ -5,10 +5,12 @@
 
 // Paths are from the top.
 typedef struct {
-    GPtrArray *tracked;     // those in the index, submodules aside
+
     GHashTable *submodules; // path to the commit that the index records
-    GHashTable *changed;    // the set of tracked paths that differ from HEAD, deleted ones too
-    GPtrArray *untracked;   // not ignored; a repository inside this one is its folder and a "/"
+    // The set of tracked paths that differ from HEAD: deleted ones too, and those that git has been
+    // told not to look at.
+    GHashTable *changed;
+    GPtrArray *untracked; // not ignored; a repository inside this one is its folder and a "/"
 } RepoStatus;
 
 RepoStatus *repo_status(Repo *repo, GError **error);

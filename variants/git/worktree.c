@@ -20,8 +20,15 @@ static void work_file_free(void *data) {
     WorkFile *file = data;
     g_free(file->path);
     g_free(file->signature);
-    g_free(file->submodule);
     g_free(file);
+}
+
+static void work_submodule_free(void *data) {
+    WorkSubmodule *submodule = data;
+    g_free(submodule->parent);
+    g_free(submodule->path);
+    g_free(submodule->commit);
+    g_free(submodule);
 }
 
 static bool holds(const char *folder, const char *name) {
@@ -87,13 +94,19 @@ static void add_changed_file(Scan *scan, const char *path) {
     add_difference(scan, path, state);
 }
 
-static void add_file(Scan *scan, const char *path, bool counts) {
+static void add_file(Scan *scan, const char *path, bool tracked, bool counts) {
     g_autofree char *absolute = g_build_filename(scan->top, path, NULL);
     struct stat status;
-    if (lstat(absolute, &status) == 0 && (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))) {
+    bool exists =
+        lstat(absolute, &status) == 0 && (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode));
+    if (exists || tracked) {
         WorkFile *file = g_new0(WorkFile, 1);
-        *file = (WorkFile){g_strdup(path), file_tree_signature(&status), counts, NULL};
+        *file = (WorkFile){g_strdup(path), exists ? file_tree_signature(&status) : NULL, tracked,
+                           counts};
         g_ptr_array_add(scan->tree->files, file);
+    }
+    if (counts) {
+        add_changed_file(scan, path);
     }
 }
 
@@ -101,11 +114,7 @@ static void add_untracked(Scan *scan, const char *path) {
     if (in_tool_folder(scan, path) || is_cmake_output(scan, path)) {
         return;
     }
-    bool is_source = file_kind_is_source(path);
-    add_file(scan, path, is_source);
-    if (is_source) {
-        add_changed_file(scan, path);
-    }
+    add_file(scan, path, false, file_kind_is_source(path));
 }
 
 static bool visit_untracked(const FileVisit *file, void *data) {
@@ -136,8 +145,9 @@ static bool find_head(Repo *repo, char **head, GError **error) {
 }
 
 // `staged` is its commit in the parent's index and `recorded` that in its HEAD; either may be NULL.
-static bool scan_submodule(Scan *scan, const char *path, const char *staged, const char *recorded,
-                           GError **error) {
+static bool scan_submodule(Scan *scan, const char *parent, const char *name, const char *staged,
+                           const char *recorded, GError **error) {
+    g_autofree char *path = g_strconcat(parent, name, NULL);
     g_autofree char *absolute = g_build_filename(scan->top, path, NULL);
     g_autofree char *top = repo_find_top(absolute);
     g_autofree char *head = NULL;
@@ -148,14 +158,13 @@ static bool scan_submodule(Scan *scan, const char *path, const char *staged, con
             !scan_repository(scan, repo, head, prefix, error)) {
             return false;
         }
-    } else if (staged != NULL) {
+    } else {
         head = g_strdup(staged);
-        WorkFile *file = g_new0(WorkFile, 1);
-        *file = (WorkFile){g_strdup(path), g_strdup(staged), true, g_strdup(staged)};
-        g_ptr_array_add(scan->tree->files, file);
     }
     if (g_strcmp0(head, recorded) != 0) {
         add_difference(scan, path, head ? head : "");
+        WorkSubmodule moved = {g_strdup(parent), g_strdup(name), g_strdup(head)};
+        g_ptr_array_add(scan->tree->submodules, g_memdup2(&moved, sizeof moved));
     }
     return true;
 }
@@ -171,8 +180,7 @@ static bool scan_submodules(Scan *scan, Repo *repo, const char *head, const char
     }
     g_autofree void **names = g_hash_table_get_keys_as_array(staged, NULL);
     for (void **name = names; *name; name++) {
-        g_autofree char *path = g_strconcat(prefix, *name, NULL);
-        if (!scan_submodule(scan, path, g_hash_table_lookup(staged, *name),
+        if (!scan_submodule(scan, prefix, *name, g_hash_table_lookup(staged, *name),
                             recorded ? g_hash_table_lookup(recorded, *name) : NULL, error)) {
             return false;
         }
@@ -196,17 +204,12 @@ static bool scan_repository(Scan *scan, Repo *repo, const char *head, const char
     if (status == NULL) {
         return false;
     }
-    for (guint i = 0; i < status->tracked->len; i++) {
-        g_autofree char *path = g_strconcat(prefix, status->tracked->pdata[i], NULL);
-        if (!is_store(path)) {
-            add_file(scan, path, true);
-        }
-    }
+
     g_autofree void **changed = g_hash_table_get_keys_as_array(status->changed, NULL);
     for (void **name = changed; *name; name++) {
         g_autofree char *path = g_strconcat(prefix, *name, NULL);
         if (!is_store(path) && !g_hash_table_contains(status->submodules, *name)) {
-            add_changed_file(scan, path);
+            add_file(scan, path, true, true);
         }
     }
     for (guint i = 0; i < status->untracked->len; i++) {
@@ -215,7 +218,7 @@ static bool scan_repository(Scan *scan, Repo *repo, const char *head, const char
             add_untracked(scan, path);
         } else if (!in_tool_folder(scan, path) && !is_linked_worktree(scan, path)) {
             path[strlen(path) - 1] = '\0';
-            if (!scan_submodule(scan, path, NULL, NULL, error)) {
+            if (!scan_submodule(scan, prefix, path + strlen(prefix), NULL, NULL, error)) {
                 return false;
             }
         }
@@ -238,6 +241,7 @@ WorkTree *worktree_scan(Repo *repo, const char *top, GError **error) {
     g_autoptr(GPtrArray) differences = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     tree->files = g_ptr_array_new_with_free_func(work_file_free);
+    tree->submodules = g_ptr_array_new_with_free_func(work_submodule_free);
     Scan scan = {repo ? repo_top(repo) : top, tree, differences, folders, 0};
     if (repo == NULL) {
         file_tree_walk(top, visit_untracked, &scan);
@@ -262,5 +266,6 @@ void worktree_free(WorkTree *tree) {
     g_free(tree->id);
     g_free(tree->dirty_path);
     g_ptr_array_unref(tree->files);
+    g_ptr_array_unref(tree->submodules);
     g_free(tree);
 }

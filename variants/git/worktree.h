@@ -12,16 +12,24 @@ typedef struct {
     char *id;   // HEAD's tree if clean, else a hash of the content
     bool dirty;
     char *dirty_path; // one file that makes it dirty, to show the user; may be NULL
-    GPtrArray *files; // of WorkFile: the tracked, and the untracked that git does not ignore
-    bool too_large;   // outside a repository, the scan gave up at WORKTREE_LOOSE_FILE_LIMIT
+    GPtrArray *files; // of WorkFile: those that differ from HEAD, and the untracked that git does
+                      // not ignore
+    GPtrArray *submodules; // of WorkSubmodule: those that are not at the commit which HEAD records
+    bool too_large;        // outside a repository, the scan gave up at WORKTREE_LOOSE_FILE_LIMIT
 } WorkTree;
 
 typedef struct {
     char *path;      // from the top
-    char *signature; // changes when the file does
-    bool counts;     // towards `id`
-    char *submodule; // for one that is not checked out, its recorded commit; else NULL
+    char *signature; // changes when the file does; NULL if it is deleted
+    bool tracked;
+    bool counts; // towards `id`
 } WorkFile;
+
+typedef struct {
+    char *parent; // the folder of the repository that holds it, with a "/"; "" for the top
+    char *path;   // from there
+    char *commit; // NULL if it has none
+} WorkSubmodule;
 
 // `repo` may be NULL, and then everything under `top` is untracked.
 WorkTree *worktree_scan(Repo *repo, const char *top, GError **error);

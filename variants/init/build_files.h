@@ -13,12 +13,6 @@ ProgramFinder build_files_cmake;
 ProgramFinder build_files_meson;
 ProgramFinder build_files_automake;
 
-// The words of the commands that link `goals` and the Makefile's default goal, then those of its
-// CC, CXX and FC where they are not make's own. As in make, `envp` gives what the file leaves open.
-GStrv build_files_make_tools(const char *folder, const char *const *goals, const char *const *envp);
-// Every word of the Makefile, whichever branch of a condition it is in.
-GStrv build_files_make_words(const char *folder);
-
 // The file as UTF-8, without # comments and with continued lines joined; NULL if it is unreadable.
 char *build_files_read(const char *folder, const char *name);
 // The words of `text`, which are separated by white space.

@@ -24,7 +24,7 @@ typedef struct {
     int conditionals; // how many are open
     GPtrArray *programs;
     GPtrArray *harnesses;
-    GString *link_commands;
+
 } Makefile;
 
 static void target_free(gpointer data) {
@@ -124,8 +124,6 @@ static void add_linked(Makefile *makefile, const char *name, const Target *targe
         const char *file = linked_file((const char *const *)words, name);
         if (file != NULL && !g_str_has_suffix(file, ".o")) {
             build_files_add_program(makefile->programs, ".", file);
-            g_string_append_printf(makefile->link_commands, " %s",
-                                   *command + strspn(*command, " \t@+-"));
         }
         if (file != NULL && g_strv_contains((const char *const *)words, "-lbenchmark")) {
             g_ptr_array_add(makefile->harnesses, g_path_get_basename(file));
@@ -168,14 +166,13 @@ static Makefile makefile_new(const char *folder, GPtrArray *programs, GPtrArray 
                       .targets =
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, target_free),
                       .programs = programs,
-                      .harnesses = harnesses,
-                      .link_commands = g_string_new(NULL)};
+                      .harnesses = harnesses};
 }
 
 static void makefile_clear(Makefile *makefile) {
     g_hash_table_unref(makefile->variables);
     g_hash_table_unref(makefile->targets);
-    g_string_free(makefile->link_commands, TRUE);
+
     g_free(makefile->goal);
 }
 
@@ -212,38 +209,4 @@ void build_files_make(const char *folder, G_GNUC_UNUSED const char *output, GPtr
     g_auto(Makefile) makefile = makefile_new(folder, programs, harnesses);
     read_makefile(&makefile);
     follow_default_goal(&makefile);
-}
-
-GStrv build_files_make_tools(const char *folder, const char *const *goals,
-                             const char *const *envp) {
-    // Make's FC is f77, which a Makefile replaces in whatever way it can.
-    static const char *const built_in[][2] = {{"CC", "cc"}, {"CXX", "g++"}, {"FC", NULL}};
-    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
-    g_auto(Makefile) makefile = makefile_new(folder, unused, unused);
-    for (size_t i = 0; built_in[i][1] != NULL; i++) {
-        g_hash_table_insert(makefile.variables, g_strdup(built_in[i][0]), g_strdup(built_in[i][1]));
-    }
-    for (; *envp != NULL; envp++) {
-        size_t length = strcspn(*envp, "=");
-        g_hash_table_insert(makefile.variables, g_strndup(*envp, length),
-                            g_strdup(*envp + length + ((*envp)[length] == '=')));
-    }
-    read_makefile(&makefile);
-    for (; *goals != NULL; goals++) {
-        follow(&makefile, *goals, 0);
-    }
-    follow_default_goal(&makefile);
-    for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++) {
-        const char *value = g_hash_table_lookup(makefile.variables, built_in[i][0]);
-        if (value != NULL && g_strcmp0(value, built_in[i][1]) != 0) {
-            g_autofree char *chosen = build_files_expand(value, makefile.variables);
-            g_string_append_printf(makefile.link_commands, " %s", chosen);
-        }
-    }
-    return build_files_words(makefile.link_commands->str);
-}
-
-GStrv build_files_make_words(const char *folder) {
-    g_autofree char *text = read_text(folder);
-    return build_files_words(g_strdelimit(text, "=,()@;", ' '));
 }

@@ -54,6 +54,7 @@ typedef struct {
     const char *const *dataset;
     const char *generate;
     const char *profile; // one that builds or starts it in another way, and so has its own history
+    const char *input_profile; // one that gives it other input
     const char *prepare;
     const CheckSpec *check; // NULL: none
     IntegerList wrong_exit;
@@ -84,8 +85,9 @@ Plan *plan_new(const Config *config, const PlanOverrides *overrides, const Host 
                GError **error);
 void plan_free(Plan *plan);
 
-// A copy of one of the plan's cases with the `build`, `env` and `setup` that `other` gives its
-// variant, or with its own if `other` is NULL or lacks that variant. It borrows from both.
+// A copy of one of the plan's cases with the `build`, `directory`, `env` and `setup` that `other`
+// gives its variant, or with its own if `other` is NULL or lacks that variant. It borrows from
+// both.
 Case *plan_case_built_by(const Plan *plan, const Case *original, const Config *other,
                          GError **error);
 void case_free(Case *item);

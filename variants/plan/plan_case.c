@@ -75,11 +75,12 @@ static void add_metrics(GPtrArray *metrics, const GPtrArray *more) {
 }
 
 static void fill_workload(Case *item, const CaseSources *sources) {
-    item->directory = unless_empty(SETTING(sources, directory));
+
     item->stdin_path = unless_empty(SETTING(sources, stdin_path));
     item->dataset = or_empty(SETTING(sources, dataset));
     item->generate = unless_empty(SETTING(sources, generate));
     item->profile = SETTING(sources, profile);
+    item->input_profile = SETTING(sources, input_profile);
     item->prepare = unless_empty(SETTING(sources, prepare));
     item->check = SETTING(sources, check);
     const IntegerList *wrong_exit = SETTING(sources, wrong_exit);
@@ -154,6 +155,7 @@ Case *case_new(const CaseSources *sources, const CaseSources *building, const ch
     item->ranks = number_of(item->params, "ranks");
     item->build = unless_empty(SETTING(building, build));
     item->setup = unless_empty(SETTING(building, setup));
+    item->directory = unless_empty(SETTING(building, directory));
     item->launcher = unless_empty(SETTING(sources, launcher));
     item->run = launched_command(item->launcher, run);
     fill_workload(item, sources);

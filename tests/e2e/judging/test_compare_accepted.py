@@ -16,14 +16,14 @@ def test_edits_after_an_acceptance_are_judged_against_it(project):
     project.commit({"paceline.yaml": TIMER} | printer(1))
     project.commit(printer(2), "Slower\n\nPaceline-Accept: ^b/ worth it")
     project.write(printer(3))
-    assert "regressed again after" in project.paceline("compare", "HEAD~", code=1).stdout
+    assert "+50.0% beyond the +100.0%" in project.paceline("compare", "HEAD~", code=1).stdout
 
 
 def test_an_accepted_commit_that_cannot_run_keeps_its_excuse_and_says_so(project):
     project.commit({"paceline.yaml": TIMER} | printer(1))
     project.commit({"p": "#!/bin/sh\nexit 1"}, "Slower\n\nPaceline-Accept: ^b/ worth it")
     project.commit(printer(2))
-    assert "got no verdict of their own" in project.paceline("compare", "HEAD~2").stdout
+    assert "could not be measured by itself" in project.paceline("compare", "HEAD~2").stdout
     project.paceline("compare", "HEAD~2", "--strict", code=3)
 
 
@@ -40,7 +40,7 @@ def test_a_merge_does_not_hide_what_followed_an_acceptance(project, into_target,
     project.git("checkout", "-q", "target" if into_target else "topic")
     project.git("merge", "-q", "-m", "Merge", "topic" if into_target else "target")
     shown = project.paceline("compare", base, "--strict", code=code).stdout
-    assert (f"regressed again after {accepted[:8]}" in shown) == (code == 1)
+    assert (f"beyond the +100.0% that was accepted at {accepted[:8]}" in shown) == (code == 1)
     assert accepted not in project.paceline("export").stdout
 
 

@@ -178,7 +178,7 @@ def test_cache_stays_within_its_size(project):
     for value in "12345":
         project.commit({"value.txt": value})
     assert values(project, f"{first}..HEAD") == [1, 2, 3, 4, 5]
-    assert len(list(project.cache.glob("builds/*/files/ballast"))) == 2
+    assert len(list(project.cache.glob("builds/*/files/outputs/ballast"))) == 2
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -208,8 +208,8 @@ def test_an_acceptance_does_not_cover_later_commits(origin, later, code):
     [row] = origin.github_request("topic").json("ci", code=code)["verdicts"]
     assert (row["verdict"], row["blocks"]) == ("regressed", code == 1)
     assert row["change"] == pytest.approx(later / 100 - 1)
-    again = f"it regressed again after {accepted[:8]} (+50.0%)"
-    assert [note.partition(",")[0] for note in row["notes"]] == [again] * code
+    again = f"it is +50.0% beyond the +30.0% that was accepted at {accepted[:8]}: safety first"
+    assert [note for note in row["notes"] if "beyond" in note] == [again] * code
     origin.push("topic", None, "More\n\nPaceline-Accept: kernel/.* that too")
     origin.github_request("topic").paceline("ci")
 

@@ -116,7 +116,7 @@ def test_bad_files_are_named_and_the_rest_merge(project, remote, peer, tmp_path)
         "flipped.records": good.replace("c1", "c9"),
         "cut.records": good[:200],
         "empty.records": "",
-        "newer.records": file_text([run("c3", 3)], version=2),
+        "newer.records": file_text([run("c3", 3)], version=99),
         "wrong.records": file_text([run("c4", 4), run("c5", float("nan"))]),
         "README": "not ours",
     }
@@ -133,7 +133,7 @@ def test_bad_files_are_named_and_the_rest_merge(project, remote, peer, tmp_path)
         "flipped.records:3: damaged",
         "cut.records:2: damaged",
         "empty.records:1",
-        "newer.records:1: the file has format 2",
+        "newer.records:1: the file has format 99",
         "wrong.records:3: the record has no valid `samples`",
     ]:
         assert expected in warnings

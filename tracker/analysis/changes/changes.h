@@ -59,7 +59,7 @@ typedef struct {
 } Changes;
 
 // Works on the series in parallel. To see a whole machine move it needs all of that machine's
-// series, and to see acceptances, `history_mark_acceptances` must have run.
+// series.
 Changes *changes_find(const History *history);
 // The same for an array of FileSeries, which it borrows.
 Changes *changes_find_in_file(const GPtrArray *file_series);

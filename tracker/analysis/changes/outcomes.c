@@ -20,7 +20,7 @@ static void read_circumstances(const HistorySeries *series, SeriesChange *change
     unsigned marks = 0;
     for (guint i = change->before + 1; i <= change->last; i++) {
         const HistoryPoint *point = history_point(series, i);
-        if (history_point_counts(point)) {
+        if (changes_comparable(change->owner, i, change->first)) {
             marks |= change->kind == MOVE_STEP ? point->marks : 0;
             change->accepted = point->accepted ? point->accepted : change->accepted;
         }

@@ -2,14 +2,21 @@
 
 #include <math.h>
 
+// The point before the one at this place among those that took part, even if it is a copy.
+static guint point_before(const SeriesChanges *owner, const guint *points, size_t place) {
+    return owner->series ? history_point_position(
+                               owner->series, history_point(owner->series, points[place])->previous)
+                         : points[place - 1];
+}
+
 static void add_move(SeriesChanges *owner, const Move *move, const guint *points) {
     bool higher_is_better = owner->series && owner->series->better == BETTER_HIGHER;
     SeriesChange change = {.owner = owner,
                            .kind = move->kind,
-                           .before = points[move->first - 1],
+                           .before = point_before(owner, points, move->first),
                            .first = points[move->first],
                            .last = points[move->last],
-                           .earliest = points[move->earliest - 1],
+                           .earliest = point_before(owner, points, move->earliest),
                            .latest = points[move->latest],
                            .change = move->change,
                            .worse = (move->change.head > move->change.base) != higher_is_better};
@@ -35,47 +42,33 @@ static void add_segmentation(SeriesChanges *owner, const double *values, const g
     owner->point_count += count;
 }
 
-// The point that carries on from `point` at the next commit with any that count; else the number
-// of points. A commit has several if it was measured again with another workload.
-static guint find_successor(const SeriesChanges *owner, guint point) {
-    const HistorySeries *series = owner->series;
-    const TimelineCommit *own = changes_commit(owner, point);
-    const TimelineCommit *next = NULL;
-    for (guint i = point + 1; i < series->points->len; i++) {
-        const TimelineCommit *at = changes_commit(owner, i);
-        if (next && at != next) {
-            break;
-        }
-        if (changes_comparable(owner, point, i)) {
-            return i;
-        }
-        next = at != own && history_point_counts(history_point(series, i)) ? at : next;
-    }
-    return series->points->len;
-}
-
 static int compare_changes(const void *left, const void *right) {
     guint one = ((const SeriesChange *)left)->first;
     guint other = ((const SeriesChange *)right)->first;
     return (one > other) - (one < other);
 }
 
+// A copy of an identical program's run would pass for a point without noise.
+static bool takes_part(const HistoryPoint *point) {
+    return history_point_counts(point) && !(point->typical->run->copied && point->previous != NULL);
+}
+
 static void follow_history(SeriesChanges *owner) {
-    guint total = owner->series->points->len;
-    g_autofree bool *taken = g_new0(bool, total);
-    g_autofree guint *points = g_new(guint, total);
-    g_autofree double *values = g_new(double, total);
-    for (guint start = 0; start < total; start++) {
-        if (taken[start] || !history_point_counts(history_point(owner->series, start))) {
-            continue;
-        }
+    const HistorySeries *series = owner->series;
+    g_autofree guint *points = g_new(guint, series->points->len);
+    g_autofree double *values = g_new(double, series->points->len);
+    for (guint line = 0; line < series->line_count; line++) {
         guint count = 0;
-        for (guint point = start; point < total; point = find_successor(owner, point)) {
-            taken[point] = true;
-            points[count] = point;
-            values[count++] = history_point(owner->series, point)->value;
+        for (guint i = 0; i < series->points->len; i++) {
+            const HistoryPoint *point = history_point(series, i);
+            if (point->typical->line == line && takes_part(point)) {
+                points[count] = i;
+                values[count++] = point->value * point->scale;
+            }
         }
-        add_segmentation(owner, values, points, count);
+        if (count > 0) {
+            add_segmentation(owner, values, points, count);
+        }
     }
     g_array_sort(owner->changes, compare_changes);
 }
@@ -125,8 +118,7 @@ bool changes_comparable(const SeriesChanges *owner, guint one, guint other) {
     const HistoryPoint *left = history_point(owner->series, one);
     const HistoryPoint *right = history_point(owner->series, other);
     return history_point_counts(left) && history_point_counts(right) &&
-           left->results->unit == right->results->unit &&
-           left->results->run->workload == right->results->run->workload;
+           left->typical->line == right->typical->line;
 }
 
 const TimelineCommit *changes_commit(const SeriesChanges *owner, guint point) {

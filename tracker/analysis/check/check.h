@@ -19,14 +19,10 @@ typedef struct {
     const char *machine;           // NULL for all, as with the next two
     const char *const *benchmarks; // NULL-terminated
     const char *const *variants;
-    // Asked only if a case has runs of several workloads: the set of the config's, at the threads
-    // and ranks of `runs` too, each as its `check_workload_key`. The set is then freed. Without it,
-    // the latest run is judged.
-    GHashTable *(*configured_workloads)(const GPtrArray *runs, void *data);
-    void *data;
+    // The project's folder. Where a case has runs of several workloads, those that the config would
+    // run there are judged. With NULL, the latest is.
+    const char *top;
 } CheckRequest;
 
 // A RUNNER_ERROR, which says what to run, if no run of the commit is stored.
 Summary *check_commit(const CheckRequest *request, GError **error);
-
-char *check_workload_key(const char *benchmark, const char *workload);

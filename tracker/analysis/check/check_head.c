@@ -2,10 +2,12 @@
 
 #include "base/errors.h"
 #include "base/text/nearest.h"
+#include "tracker/analysis/check/configured_runs.h"
 #include "tracker/history/ancestry.h"
 #include "tracker/rules/errors.h"
 #include "tracker/rules/sweeps/scaling_sweep.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -161,30 +163,25 @@ static char *case_key_of(const Run *run) {
     return first != NULL && is_measured(run) ? supersession_key(run, first) : NULL;
 }
 
+static bool is_same_work(const Run *one, const Run *other) {
+    return strcmp(one->workload, other->workload) == 0 &&
+           g_strcmp0(run_detail(one, DETAIL_INPUTS), run_detail(other, DETAIL_INPUTS)) == 0;
+}
+
 static bool has_rival_workloads(const GPtrArray *runs) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = runs->pdata[i];
         g_autofree char *key = case_key_of(run);
-        const char *earlier = key != NULL ? g_hash_table_lookup(seen, key) : NULL;
-        if (earlier != NULL && strcmp(earlier, run->workload) != 0) {
+        const Run *earlier = key != NULL ? g_hash_table_lookup(seen, key) : NULL;
+        if (earlier != NULL && !is_same_work(earlier, run)) {
             return true;
         }
         if (key != NULL) {
-            g_hash_table_insert(seen, g_steal_pointer(&key), run->workload);
+            g_hash_table_insert(seen, g_steal_pointer(&key), (gpointer)run);
         }
     }
     return false;
-}
-
-char *check_workload_key(const char *benchmark, const char *workload) {
-    return g_strjoin("\x1F", benchmark, workload, NULL);
-}
-
-static bool is_wanted(GHashTable *wanted, const Run *run) {
-    const Series *first = run_first_series(run);
-    g_autofree char *key = first ? check_workload_key(first->benchmark, run->workload) : NULL;
-    return key != NULL && g_hash_table_contains(wanted, key);
 }
 
 // The same for all points of a sweep. NULL unless paceline timed it.
@@ -200,14 +197,14 @@ static char *sweep_key_of(const Run *run) {
 // A nightly profile's larger problem must neither take the place of the one that the config names,
 // nor carry on its sweep.
 static void prefer_configured_workloads(CheckHead *head, const CheckRequest *request) {
-    if (request->configured_workloads == NULL || !has_rival_workloads(head->runs)) {
+    if (request->top == NULL || !has_rival_workloads(head->runs)) {
         return;
     }
-    g_autoptr(GHashTable) wanted = request->configured_workloads(head->runs, request->data);
+    g_autoptr(GHashTable) wanted = configured_runs(request->config, request->top, head->runs);
     g_autoptr(GHashTable) served = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < head->runs->len; i++) {
         const Run *run = head->runs->pdata[i];
-        char *key = is_wanted(wanted, run) ? sweep_key_of(run) : NULL;
+        char *key = g_hash_table_contains(wanted, run) ? sweep_key_of(run) : NULL;
         if (key != NULL) {
             g_hash_table_add(served, key);
         }
@@ -215,21 +212,26 @@ static void prefer_configured_workloads(CheckHead *head, const CheckRequest *req
     for (guint i = head->runs->len; i-- > 0;) {
         const Run *run = head->runs->pdata[i];
         g_autofree char *key = sweep_key_of(run);
-        if (key != NULL && g_hash_table_contains(served, key) && !is_wanted(wanted, run)) {
+        if (key != NULL && g_hash_table_contains(served, key) &&
+            !g_hash_table_contains(wanted, run)) {
             g_ptr_array_remove_index(head->runs, i);
         }
     }
 }
 
-static void gather_evidence(CheckHead *head, const CheckRequest *request) {
+// `repeated` gets, by its evidence_key, each Evidence whose series has earlier runs at the head.
+static void gather_evidence(CheckHead *head, const CheckRequest *request, GHashTable *repeated) {
     g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < head->runs->len; i++) {
         Run *run = head->runs->pdata[i];
         for (guint j = 0; j < run->measurements->len; j++) {
             const Series *series = &((const Measurement *)run->measurements->pdata[j])->series;
+            char *key = series_machine_key(run->machine->name, series->benchmark, series);
+            if (g_hash_table_contains(latest, key)) {
+                g_hash_table_insert(repeated, g_strdup(key), NULL);
+            }
+            g_hash_table_insert(latest, key, run);
             g_hash_table_insert(latest, supersession_key(run, series), run);
-            g_hash_table_insert(
-                latest, series_machine_key(run->machine->name, series->benchmark, series), run);
         }
     }
     for (guint i = 0; i < head->runs->len; i++) {
@@ -245,9 +247,75 @@ static void gather_evidence(CheckHead *head, const CheckRequest *request) {
                 Evidence *evidence = evidence_new(run, measurement);
                 evidence->unselected = !is_selected(request, run->machine->name, series);
                 g_ptr_array_add(head->evidence, evidence);
+                if (!isnan(evidence->comparison.head) && g_hash_table_contains(repeated, key)) {
+                    g_hash_table_insert(repeated, g_steal_pointer(&key), evidence);
+                }
             }
         }
     }
+}
+
+History *check_head_history(const CheckRequest *request, GHashTable *wanted, RecentQuery recent,
+                            GPtrArray *warnings, GError **error) {
+    g_autoptr(GHashTable) workloads = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, wanted);
+    for (gpointer key, evidence; g_hash_table_iter_next(&each, &key, &evidence);) {
+        if (evidence != NULL) {
+            g_hash_table_insert(workloads, key, ((Evidence *)evidence)->run->workload);
+        }
+    }
+    recent.workloads = workloads;
+    HistoryQuery query = {.store = request->store,
+                          .repo = request->repo,
+                          .config = request->config,
+                          .tip = request->commit,
+                          .warnings = warnings};
+    return history_load_recent(&query, &recent, error);
+}
+
+const HistoryPoint *check_head_find_point(GHashTable *wanted, const HistorySeries *series,
+                                          Evidence **evidence) {
+    g_autofree char *key =
+        series_machine_key(series->machine, series->series.benchmark, &series->series);
+    *evidence = g_hash_table_lookup(wanted, key);
+    return *evidence != NULL ? history_point_of_run(series, (*evidence)->run->id) : NULL;
+}
+
+static const Measurement *find_measurement(const GPtrArray *runs, const char *id,
+                                           const Series *series) {
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = runs->pdata[i];
+        for (guint j = 0; strcmp(run->id, id) == 0 && j < run->measurements->len; j++) {
+            const Measurement *measurement = run->measurements->pdata[j];
+            if (series_equal(&measurement->series, series)) {
+                return measurement;
+            }
+        }
+    }
+    return NULL;
+}
+
+// So that a commit which was timed again and again has the value here that its history has.
+static bool take_typical_runs(const CheckHead *head, const CheckRequest *request,
+                              GHashTable *repeated, GError **error) {
+    if (g_hash_table_size(repeated) == 0) {
+        return true;
+    }
+    g_autoptr(History) history =
+        check_head_history(request, repeated, (RecentQuery){0}, NULL, error);
+    for (guint i = 0; history != NULL && i < history->series->len; i++) {
+        const HistorySeries *series = history->series->pdata[i];
+        Evidence *evidence = NULL;
+        const HistoryPoint *point = check_head_find_point(repeated, series, &evidence);
+        const Measurement *typical =
+            point ? find_measurement(head->stored, point->typical->run->id, &series->series) : NULL;
+        if (typical != NULL) {
+            evidence->head = typical;
+            evidence->comparison = comparison_none(typical);
+        }
+    }
+    return history != NULL;
 }
 
 bool check_head_load(CheckHead *head, const CheckRequest *request, GError **error) {
@@ -263,8 +331,10 @@ bool check_head_load(CheckHead *head, const CheckRequest *request, GError **erro
         choose_runs(head, request->dirty_tree);
         prefer_configured_workloads(head, request);
     }
-    gather_evidence(head, request);
-    return head->evidence->len > 0 ? check_selection(head, request, error)
+    g_autoptr(GHashTable) repeated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    gather_evidence(head, request, repeated);
+    return head->evidence->len > 0 ? check_selection(head, request, error) &&
+                                         take_typical_runs(head, request, repeated, error)
                                    : fail_without_runs(request, error);
 }
 
@@ -282,18 +352,21 @@ static bool failed_at_head(const CheckHead *head, const char *machine, const Ser
     return false;
 }
 
-// Times are not gone from a commit that was only probed, nor the probe from one only timed.
+// Times are not gone from a commit that was only probed, nor the probe from one only timed, nor a
+// nightly profile's series from one that was timed without it.
 static bool has_run_like(const CheckHead *head, const Run *earlier) {
+    const char *profile = run_detail(earlier, DETAIL_PROFILE);
     bool found = false;
     for (guint i = 0; !found && i < head->runs->len; i++) {
         const Run *run = head->runs->pdata[i];
-        found = (run->origin == ORIGIN_GPU_PROBE) == (earlier->origin == ORIGIN_GPU_PROBE);
+        found = (run->origin == ORIGIN_GPU_PROBE) == (earlier->origin == ORIGIN_GPU_PROBE) &&
+                (profile == NULL || g_strcmp0(profile, run_detail(run, DETAIL_PROFILE)) == 0);
     }
     return found;
 }
 
-void check_head_add_gone(const CheckHead *head, const CheckRequest *request, const Run *earlier,
-                         GHashTable *known_keys, GPtrArray *gone) {
+static void add_gone_of_run(const CheckHead *head, const CheckRequest *request, const Run *earlier,
+                            GHashTable *known_keys, GPtrArray *gone) {
     if (!has_run_like(head, earlier)) {
         return;
     }
@@ -311,5 +384,24 @@ void check_head_add_gone(const CheckHead *head, const CheckRequest *request, con
         if (!g_ptr_array_find_with_equal_func(gone, name, g_str_equal, NULL)) {
             g_ptr_array_add(gone, g_steal_pointer(&name));
         }
+    }
+}
+
+void check_head_add_gone(const CheckHead *head, const CheckRequest *request,
+                         const GPtrArray *earlier, GPtrArray *gone) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; earlier->len > 0 && i < head->evidence->len; i++) {
+        const Evidence *evidence = head->evidence->pdata[i];
+        const Series *series = &evidence->head->series;
+        g_hash_table_add(known, evidence_key(evidence));
+        for (const char *const *alias =
+                 config_judging(request->config, series->benchmark, NULL, NULL).aliases;
+             *alias != NULL; alias++) {
+            g_hash_table_add(known,
+                             series_machine_key(evidence->run->machine->name, *alias, series));
+        }
+    }
+    for (guint i = 0; i < earlier->len; i++) {
+        add_gone_of_run(head, request, earlier->pdata[i], known, gone);
     }
 }

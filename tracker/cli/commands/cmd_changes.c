@@ -114,7 +114,7 @@ static bool report_on_store(const Arguments *arguments, const SeriesChoice *choi
     HistoryQuery query = {.fold = !arguments_has(arguments, "each-index") && !names_an_index};
     g_autoptr(Workspace) workspace = workspace_new(arguments);
     g_auto(StoredHistory) stored = {0};
-    if (!stored_history_load(&stored, workspace, query, false, error)) {
+    if (!stored_history_load(&stored, workspace, query, error)) {
         return false;
     }
     selection->omit_incidental =
@@ -123,7 +123,7 @@ static bool report_on_store(const Arguments *arguments, const SeriesChoice *choi
     if (print_changes(changes, selection, arguments) > 0) {
         return true;
     }
-    if (stored.timeline->left_out > 0 && stored.history->series->len == 0) {
+    if (stored.history->timeline->left_out > 0 && stored.history->series->len == 0) {
         print_status("Only other branches have results; name one, as in `paceline changes main`.");
     } else if (stored.history->series->len == 0) {
         stored_history_print_first_steps();

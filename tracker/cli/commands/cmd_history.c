@@ -62,21 +62,22 @@ static ExitCode run_history(const Arguments *arguments, GError **error) {
     }
     bool as_json = arguments_has(arguments, "json");
     HistoryQuery query = {.filter = choice.filter,
+                          .all_branches = arguments_has(arguments, "all"),
                           .fold = !arguments_has(arguments, "each-index"),
                           .omit_incidental =
                               !as_json && !choice.pattern && !arguments_has(arguments, "all"),
                           .limit = (guint)limit};
     g_auto(StoredHistory) stored = {0};
-    if (!stored_history_load(&stored, workspace, query, arguments_has(arguments, "all"), error) ||
+    if (!stored_history_load(&stored, workspace, query, error) ||
         (stored.history->series->len == 0 && !series_choice_warn(&choice, stored.store, error))) {
         return EXIT_BAD_INPUT;
     }
     if (as_json) {
-        print_as_json(stored.history, stored.timeline);
+        print_as_json(stored.history, stored.history->timeline);
     } else {
         print_as_text(stored.history, query.limit);
     }
-    print_hints(stored.history, stored.timeline);
+    print_hints(stored.history, stored.history->timeline);
     return EXIT_PASS;
 }
 

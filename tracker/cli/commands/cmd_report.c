@@ -2,7 +2,6 @@
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/output/output_file.h"
 #include "tracker/cli/steps/checking.h"
-#include "tracker/cli/steps/configured_workloads.h"
 #include "tracker/cli/steps/series_choice.h"
 #include "tracker/cli/steps/stored_history.h"
 #include "tracker/cli/steps/stored_revision.h"
@@ -61,7 +60,7 @@ static GPtrArray *resolve_detailed(const Arguments *arguments, const StoredHisto
             return NULL;
         }
         g_ptr_array_add(ids, id);
-        if (!timeline_position(stored->timeline, id, &(guint){0})) {
+        if (!timeline_position(stored->history->timeline, id, &(guint){0})) {
             print_warning("--detail %s: this history has no results at that commit", *name);
         }
     }
@@ -77,7 +76,7 @@ static Dashboard *make_dashboard(Workspace *workspace, const HistoryQuery *query
     Repo *repo = NULL;
     if (judge == NULL || !workspace_optional_repo(workspace, &repo, error) ||
         !choose_commit_url(arguments, repo, &commit_url, error) ||
-        !stored_history_load(stored, workspace, *query, arguments_has(arguments, "all"), error)) {
+        !stored_history_load(stored, workspace, *query, error)) {
         return NULL;
     }
     g_autoptr(GPtrArray) detailed = resolve_detailed(arguments, stored, repo, error);
@@ -86,19 +85,20 @@ static Dashboard *make_dashboard(Workspace *workspace, const HistoryQuery *query
                                           .repo = repo,
                                           .config = config,
                                           .judge = judge,
+                                          .top = workspace_top(workspace),
                                           .machine = query->filter.machine},
-                                .timeline = stored->timeline,
+
                                 .history = stored->history,
                                 .title = title,
                                 .commit_url = commit_url,
                                 .detailed = detailed};
-    configured_workloads_prefer(&request.check, workspace);
+
     return detailed != NULL ? dashboard_new(&request, error) : NULL;
 }
 
 static void print_written(const char *name, size_t bytes, const StoredHistory *stored,
                           const Dashboard *dashboard, bool as_json) {
-    guint commits = stored->timeline->commits->len;
+    guint commits = stored->history->timeline->commits->len;
     guint series = stored->history->series->len;
     if (as_json) {
         g_autoptr(json_object) object = json_object_new_object();
@@ -138,6 +138,7 @@ static ExitCode run_report(const Arguments *arguments, GError **error) {
         return EXIT_BAD_INPUT;
     }
     HistoryQuery query = {.filter = choice.filter,
+                          .all_branches = arguments_has(arguments, "all"),
                           .fold = !arguments_has(arguments, "each-index"),
                           .quartiles = true};
     g_autoptr(Dashboard) dashboard = make_dashboard(workspace, &query, &stored, error);

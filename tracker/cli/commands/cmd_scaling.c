@@ -1,6 +1,5 @@
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/output/output_file.h"
-#include "tracker/cli/steps/configured_workloads.h"
 #include "tracker/cli/steps/measuring.h"
 #include "tracker/cli/steps/stored_revision.h"
 #include "tracker/measure/scaling_cases.h"
@@ -97,7 +96,7 @@ static bool job_start(ScalingCommand *command, GError **error) {
         .variants = arguments_values(command->arguments, "variant"),
     };
     if (arguments_program(command->arguments) == NULL) {
-        configured_workloads_prefer(&command->request, command->workspace);
+        command->request.top = workspace_top(command->workspace);
     }
     return command->request.config != NULL && read_choice(command, error) &&
            workspace_optional_repo(command->workspace, &command->request.repo, error) &&

@@ -3,7 +3,6 @@
 #include "base/errors.h"
 #include "base/text/quantity.h"
 #include "tracker/analysis/check/check.h"
-#include "tracker/cli/steps/configured_workloads.h"
 #include "tracker/cli/steps/stored_revision.h"
 #include "tracker/rules/engine/rule.h"
 #include "variants/git/worktree.h"
@@ -87,11 +86,12 @@ Summary *checking_summary(Workspace *workspace, const char *revision, GError **e
         .store = judge != NULL ? workspace_results(workspace, error) : NULL,
         .config = config,
         .judge = judge,
+        .top = workspace_top(workspace),
         .machine = arguments_value(arguments, "machine"),
         .benchmarks = arguments_values(arguments, "benchmark"),
         .variants = arguments_values(arguments, "variant"),
     };
-    configured_workloads_prefer(&request, workspace);
+
     if (request.store == NULL || !workspace_optional_repo(workspace, &request.repo, error)) {
         return NULL;
     }

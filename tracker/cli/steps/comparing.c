@@ -1,7 +1,7 @@
 #include "tracker/cli/steps/comparing.h"
 
 #include "base/text/quantity.h"
-#include "tracker/measure/compare/after_acceptance.h"
+#include "tracker/measure/compare/accepted_size.h"
 
 #include <string.h>
 
@@ -137,7 +137,7 @@ static Summary *compare_sides(Workspace *workspace, Session *session, const Side
     g_autoptr(Summary) summary = comparison_run(session, &request, error);
     g_autofree char *config_path = comparing_own_config_path(workspace);
     OwnConfig own = own_config(workspace, config_path);
-    return summary && after_acceptance_judge(session, &request, &own, summary, error)
+    return summary && accepted_size_judge(&(FollowUp){session, &request, &own}, summary, error)
                ? g_steal_pointer(&summary)
                : NULL;
 }

@@ -80,7 +80,9 @@ static bool probe_here(Run *run, const Arguments *arguments, double timeout_s, G
 }
 
 static Summary *store_and_judge(Run *run, CheckRequest request, GError **error) {
-    if (!store_add_record(request.store, &(Record){.run = run}, &(bool){false}, error)) {
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_ptr_array_add(runs, run);
+    if (!store_add_measured_runs(request.store, runs, error)) {
         return NULL;
     }
     request.commit = run->commit->id;

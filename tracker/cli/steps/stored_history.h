@@ -6,13 +6,13 @@
 
 typedef struct {
     Store *store; // the workspace's
-    Timeline *timeline;
+
     History *history;
 } StoredHistory;
 
-// Fills in the query's `config`, and prints warnings. `stored` starts as {0}.
+// Fills in what the workspace knows of the query, and prints warnings. `stored` starts as {0}.
 bool stored_history_load(StoredHistory *stored, Workspace *workspace, HistoryQuery query,
-                         bool all_branches, GError **error);
+                         GError **error);
 void stored_history_clear(StoredHistory *stored);
 
 // What to do about an empty store.

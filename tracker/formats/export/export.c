@@ -6,6 +6,7 @@
 #include "tracker/formats/text/time_text.h"
 
 #include <json.h>
+#include <math.h>
 #include <string.h>
 
 // Cells keep their spelling from row to row, so that a run's facts are escaped only once.
@@ -124,6 +125,9 @@ static json_object *acceptance_to_json(const Acceptance *acceptance) {
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
         json_object_object_add(object, members[i][0], json_object_new_string(members[i][1]));
     }
+    if (acceptance->up_to > 0) {
+        json_object_object_add(object, "up_to", json_object_new_double(acceptance->up_to));
+    }
     return object;
 }
 
@@ -158,6 +162,19 @@ static void set_params(Export *export, const Series *series) {
     set_pairs(export, COLUMN_params, pairs);
 }
 
+static void set_paired(Export *export, const PairedChange *paired) {
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
+    for (const PairedField *field = paired_fields; paired != NULL && field->name != NULL; field++) {
+        double value = G_STRUCT_MEMBER(double, paired, field->offset);
+        char text[NUMBER_TEXT_SIZE];
+        if (isfinite(value)) {
+            g_ptr_array_add(pairs, g_strdup(field->name));
+            g_ptr_array_add(pairs, g_strdup(number_text(value, text)));
+        }
+    }
+    set_pairs(export, COLUMN_paired, pairs);
+}
+
 static void set_measurement(Export *export, const Measurement *measurement) {
     const Series *series = &measurement->series;
     g_autofree char *name = series_name(series);
@@ -172,6 +189,8 @@ static void set_measurement(Export *export, const Measurement *measurement) {
     set_text(export, COLUMN_better, better_name(measurement->better));
     set_literal(export, COLUMN_gates, measurement->gates ? "true" : "false");
     set_params(export, series);
+    set_paired(export, measurement->paired);
+    set_literal(export, COLUMN_layout, NULL);
 }
 
 static void write_cells(Export *export) {
@@ -193,6 +212,9 @@ static void write_measurement(Export *export, const Run *run, const Measurement 
     for (guint i = 0; i < MAX(samples->len, 1); i++) {
         bool known = i < samples->len;
         set_number(export, COLUMN_value, known, known ? g_array_index(samples, double, i) : 0);
+        if (known && measurement->layouts) {
+            set_number(export, COLUMN_layout, true, measurement_layout(measurement, i));
+        }
         if (known && measurement->times_us) {
             set_time(export, COLUMN_time, true, 0,
                      g_array_index(measurement->times_us, int64_t, i));

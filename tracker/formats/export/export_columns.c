@@ -1,7 +1,17 @@
 #include "tracker/formats/export/export_columns.h"
 
+#include "store/records.h"
+
 #include <stdbool.h>
 #include <string.h>
+
+const PairedField paired_fields[] = {
+    {"change", offsetof(PairedChange, change)},
+    {"low", offsetof(PairedChange, low)},
+    {"high", offsetof(PairedChange, high)},
+    {"as_built", offsetof(PairedChange, as_built)},
+    {0},
+};
 
 #define COLUMN_NAME(name) #name,
 

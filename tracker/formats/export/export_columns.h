@@ -10,7 +10,8 @@
     X(time) X(run) X(status) X(better) X(params) X(index) X(outcome) X(gates) X(dirty) X(origin)   \
     X(run_time) X(batch) X(partner) X(workload) X(tree) X(host) X(kernel) X(compiler) X(flags)     \
     X(governor) X(load) X(failure) X(details) X(parents) X(commit_time) X(subject) X(author)       \
-    X(architecture) X(cpu_model) X(gpu_model) X(cpu_count) X(run_rows) X(acceptances)
+    X(architecture) X(cpu_model) X(gpu_model) X(cpu_count) X(run_rows) X(acceptances)          \
+    X(layout) X(paired)
 // clang-format on
 #define COLUMN_CONSTANT(name) COLUMN_##name,
 
@@ -26,3 +27,10 @@ Column export_column_named(const char *name);
 char *export_pairs_join(const char *const *pairs);
 // The reverse; NULL if a part has no `=`.
 GStrv export_pairs_split(const char *text);
+
+// The keys of the column `paired`, and their members of a PairedChange. A NULL name ends them.
+typedef struct {
+    const char *name;
+    glong offset;
+} PairedField;
+extern const PairedField paired_fields[];

@@ -299,8 +299,8 @@ Measurement *collector_add_to(Collector *collector, CollectorSlot *slot, double 
     return measurement;
 }
 
-void collector_add_at(Collector *collector, CollectorSlot *slot, double value,
-                      const int64_t *time_us) {
+Measurement *collector_add_at(Collector *collector, CollectorSlot *slot, double value,
+                              const int64_t *time_us) {
     Measurement *measurement = collector_add_to(collector, slot, value);
     if (measurement != NULL && time_us != NULL && measurement->samples->len == 1) {
         measurement->times_us = g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -310,6 +310,7 @@ void collector_add_at(Collector *collector, CollectorSlot *slot, double value,
     } else if (measurement != NULL) {
         g_clear_pointer(&measurement->times_us, g_array_unref);
     }
+    return measurement;
 }
 
 bool collector_add(Collector *collector, const Label *label, double value, GError **error) {

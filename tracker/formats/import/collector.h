@@ -50,8 +50,8 @@ CollectorSlot *collector_slot(Collector *collector, const Label *label, GError *
 // As collector_add. Gives the series' measurement in this run, or NULL if the value was left out.
 Measurement *collector_add_to(Collector *collector, CollectorSlot *slot, double value);
 // The same with a time, or NULL. A measurement keeps its times only if every sample has one.
-void collector_add_at(Collector *collector, CollectorSlot *slot, double value,
-                      const int64_t *time_us);
+Measurement *collector_add_at(Collector *collector, CollectorSlot *slot, double value,
+                              const int64_t *time_us);
 
 // Counts a missing value for the warning.
 void collector_miss(Collector *collector, const Label *label, guint line);

@@ -46,7 +46,8 @@ static bool read_row(Reading *reading, json_object *object, guint line, GError *
         if (column == COLUMN_COUNT) {
             row_runs_pass_over(reading->runs, key, line);
         } else if (json_object_is_type(member, json_type_object) &&
-                   (column == COLUMN_params || column == COLUMN_details)) {
+                   (column == COLUMN_params || column == COLUMN_details ||
+                    column == COLUMN_paired)) {
             g_ptr_array_add(joined, join_members(member));
             row.cells[column] = joined->pdata[joined->len - 1];
         } else if (member != NULL) {

@@ -96,6 +96,26 @@ static bool read_status(const RowCells *row, Status *status, GError **error) {
            fail_cell(row, COLUMN_status, "ok, failed or wrong", error);
 }
 
+// A user's own column of either name means something else.
+static bool read_stored_columns(const RowCells *row, RowSeries *series, GError **error) {
+    series->paired = (PairedChange){NAN, NAN, NAN, NAN};
+    if (!row_cells_are_stored(row)) {
+        return true;
+    }
+    g_auto(GStrv) pairs = read_pairs(row, COLUMN_paired, error);
+    for (GStrv pair = pairs; pair != NULL && *pair != NULL; pair += 2) {
+        for (const PairedField *field = paired_fields; field->name != NULL; field++) {
+            if (g_str_equal(pair[0], field->name)) {
+                G_STRUCT_MEMBER(double, &series->paired, field->offset) =
+                    g_ascii_strtod(pair[1], NULL);
+            }
+        }
+    }
+    return pairs != NULL && row_cells_count(row, COLUMN_layout, &series->layout, error) &&
+           (series->layout <= MOST_LAYOUTS ||
+            fail_cell(row, COLUMN_layout, "as export wrote it", error));
+}
+
 bool row_cells_series(const RowCells *row, RowSeries *series, GError **error) {
     static const char *const incidental[] = {"cpu", "user", "system", "max_rss", NULL};
     const char *const *cells = row->cells;
@@ -129,7 +149,7 @@ bool row_cells_series(const RowCells *row, RowSeries *series, GError **error) {
     g_auto(GStrv) pairs = read_pairs(row, COLUMN_params, error);
     if (pairs == NULL || !row_cells_count(row, COLUMN_threads, &label->threads, error) ||
         !read_flag(row, COLUMN_gates, &label->gates, error) ||
-        !read_status(row, &series->status, error)) {
+        !read_status(row, &series->status, error) || !read_stored_columns(row, series, error)) {
         return false;
     }
     series->params = g_new0(char *, g_strv_length(pairs) / 2 + 1);
@@ -212,6 +232,7 @@ static Acceptance *acceptance_of(json_object *object) {
     }
     g_autoptr(Acceptance) acceptance = acceptance_new(texts[1], texts[2], texts[3], texts[4]);
     record_set_text(&acceptance->id, texts[0]);
+    acceptance->up_to = fmax(json_object_get_double(json_object_object_get(object, "up_to")), 0);
     bool is_sound = *texts[0] != '\0' && time_text_read(texts[5], &acceptance->time_us);
     return is_sound ? g_steal_pointer(&acceptance) : NULL;
 }

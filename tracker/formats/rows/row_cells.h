@@ -18,6 +18,8 @@ typedef struct {
     Label label; // borrows from the cells, and from `params`
     GStrv params;
     Status status;
+    int layout;
+    PairedChange paired; // its `change` is NAN if the row has none
 } RowSeries;
 
 bool row_cells_series(const RowCells *row, RowSeries *series, GError **error);

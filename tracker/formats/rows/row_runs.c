@@ -13,8 +13,9 @@ enum {
 };
 
 static const Column series_columns[] = {
-    COLUMN_benchmark, COLUMN_variant, COLUMN_threads, COLUMN_metric,  COLUMN_unit,  COLUMN_status,
-    COLUMN_better,    COLUMN_params,  COLUMN_index,   COLUMN_outcome, COLUMN_gates, COLUMN_COUNT};
+    COLUMN_benchmark, COLUMN_variant, COLUMN_threads, COLUMN_metric, COLUMN_unit,
+    COLUMN_status,    COLUMN_better,  COLUMN_params,  COLUMN_index,  COLUMN_outcome,
+    COLUMN_gates,     COLUMN_layout,  COLUMN_paired,  COLUMN_COUNT};
 static const Column run_columns[] = {
     COLUMN_commit,    COLUMN_machine,  COLUMN_run,          COLUMN_dirty,     COLUMN_origin,
     COLUMN_run_time,  COLUMN_batch,    COLUMN_partner,      COLUMN_workload,  COLUMN_tree,
@@ -226,6 +227,16 @@ static bool settle_times(const WaitingRun *waiting, const RowCells *row, Run *ru
     return differs;
 }
 
+static void restore_pairing(Measurement *measurement, const RowSeries *series) {
+    if (measurement == NULL) {
+        return;
+    }
+    measurement_set_layout(measurement, series->layout);
+    if (measurement->paired == NULL && !isnan(series->paired.change)) {
+        measurement->paired = g_memdup2(&series->paired, sizeof series->paired);
+    }
+}
+
 static bool collect_rows(RowRuns *runs, const WaitingRun *waiting, bool with_times,
                          GError **error) {
     int64_t run_time_us = collector_run(runs->collector)->time_us;
@@ -235,7 +246,9 @@ static bool collect_rows(RowRuns *runs, const WaitingRun *waiting, bool with_tim
         if (!isnan(value)) {
             int64_t time_us = with_times ? g_array_index(waiting->times_us, int64_t, i) : 0;
             time_us = time_us != NO_TIME ? time_us : run_time_us;
-            collector_add_at(runs->collector, kind->slot, value, with_times ? &time_us : NULL);
+            restore_pairing(
+                collector_add_at(runs->collector, kind->slot, value, with_times ? &time_us : NULL),
+                &kind->series);
         } else if (kind->series.status == STATUS_OK && !kind->series.label.as_stored) {
             collector_expect(runs->collector, &kind->series.label);
         } else if (!collector_fail(runs->collector, &kind->series.label, kind->series.status, NULL,
@@ -289,6 +302,9 @@ static bool release_ready(RowRuns *runs, GError **error) {
 }
 
 bool row_runs_add(RowRuns *runs, const RowCells *row, double value, GError **error) {
+    if (*row->cells[COLUMN_layout] != '\0' && !row_cells_are_stored(row)) {
+        row_runs_pass_over(runs, "layout", row->line);
+    }
     Kind *kind = find_kind(runs, row, error);
     if (kind == NULL || (*row->cells[COLUMN_acceptances] != '\0' &&
                          !row_cells_take_acceptances(row, runs->sink, error))) {

@@ -2,6 +2,7 @@
 
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/recipe.h"
+#include "variants/plan/case_hash.h"
 
 #include <string.h>
 
@@ -20,7 +21,7 @@ static void add_threshold(GString *facts, const Config *config, const Case *item
 
 static void add_case(GString *facts, const Config *config, const Case *item) {
     g_autofree char *name = case_name(item);
-    g_autofree char *recipe = recipe_hash(item);
+    g_autofree char *recipe = case_recipe_hash(item);
     add_facts(facts, (const char *const[]){name, recipe, item->overlap ? "overlap" : ""}, 3);
     for (const char *const *metric = readings_usage_metrics; *metric != NULL; metric++) {
         add_threshold(facts, config, item, *metric);
@@ -56,12 +57,14 @@ char *identity_of_bisection(const Tester *tester, const Commit *oldest, const Co
     }
     for (guint i = 0; i < comparison_plan->case_pairs->len; i++) {
         const Case *item = g_array_index(comparison_plan->case_pairs, CasePair, i).head;
-        g_autofree char *workload = recipe_workload_hash(session, item, error);
+        g_autoptr(Workload) workload = recipe_workload(session, item, error);
         const Build *build = workload ? recipe_build(session, item, &source, error) : NULL;
         if (build == NULL) {
             return NULL;
         }
-        add_facts(facts, (const char *const[]){workload, build->compiler, build->path}, 3);
+        g_autofree char *inputs = inputs_to_text(workload->inputs);
+        add_facts(facts,
+                  (const char *const[]){workload->hash, inputs, build->compiler, build->flags}, 4);
     }
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->str, (gssize)facts->len);
 }

@@ -1,7 +1,7 @@
 #include "tracker/measure/compare/base_plan.h"
 
 #include "tracker/measure/target/readings.h"
-#include "tracker/measure/target/recipe.h"
+#include "variants/plan/case_hash.h"
 
 #include <string.h>
 
@@ -15,20 +15,6 @@ Plan *base_plan_new(const Session *session, const Config *config) {
 static bool is_same_point(const Case *one, const Case *other) {
     return strcmp(one->variant, other->variant) == 0 &&
            g_strv_equal((const char *const *)one->params, (const char *const *)other->params);
-}
-
-static bool has_same_work(const Case *one, const Case *other) {
-    return strcmp(one->run, other->run) == 0 &&
-           g_strcmp0(one->stdin_path, other->stdin_path) == 0 &&
-           g_strcmp0(one->generate, other->generate) == 0 &&
-           g_strcmp0(one->profile, other->profile) == 0 &&
-           g_strv_equal(one->dataset, other->dataset);
-}
-
-static bool has_same_recipe(const Case *one, const Case *other) {
-    g_autofree char *recipe = recipe_hash(one);
-    g_autofree char *other_recipe = recipe_hash(other);
-    return strcmp(recipe, other_recipe) == 0;
 }
 
 static const Case *find_successor(const Case *old, const Plan *today) {
@@ -56,7 +42,7 @@ bool base_plan_owns(const Plan *base_plan, const Plan *today, const Case *item) 
             (own->threads > 0 || own->ranks > 0) && find_successor(own, today) == NULL) {
             return false;
         }
-        owns |= is_same_point(own, item) && has_same_work(own, item) && has_same_recipe(own, item);
+        owns |= is_same_point(own, item) && case_is_alike(own, item);
     }
     return owns;
 }

@@ -169,8 +169,7 @@ static bool suits_its_history(const ComparisonRequest *request, const Target *ba
                run_status(base->run) == STATUS_BUILD_FAILED;
     }
     g_autofree char *dataset = recipe_changed_dataset(base->session, base->item, base->source);
-    return base_plan_owns(own_plan, base->session->plan, base->item) && dataset == NULL &&
-           recipe_has_todays_generator(base->session, base->item, base->build);
+    return base_plan_owns(own_plan, base->session->plan, base->item) && dataset == NULL;
 }
 
 bool comparison_store(Session *session, const ComparisonRequest *request,
@@ -197,7 +196,7 @@ bool comparison_store(Session *session, const ComparisonRequest *request,
         scaling_extend_evidence(evidence, heads, bases, setup->config);
     }
     g_ptr_array_extend(bases, heads, NULL, NULL);
-    return request->stores_nothing || store_add_runs(setup->store, bases, NULL, error);
+    return request->stores_nothing || store_add_measured_runs(setup->store, bases, error);
 }
 
 static void note_once(Summary *summary, char *sentence) {
@@ -235,7 +234,9 @@ void comparison_note_differences(const ComparisonRequest *request, const Pairs *
         }
         return;
     }
-    note_difference(summary, head, "the build", base->run->flags, head->run->flags);
+    if (build_flags_differ(base->run->flags, head->run->flags)) {
+        note_difference(summary, head, "the build", base->run->flags, head->run->flags);
+    }
     note_difference(summary, head, "the setup", base->item->setup, head->item->setup);
     g_autofree char *dataset = recipe_changed_dataset(base->session, base->item, base->source);
     if (dataset != NULL) {
@@ -273,11 +274,12 @@ static bool excuse_accepted(const ComparisonRun *comparison_run, GPtrArray *evid
         return false;
     }
     const Source *head = request->head;
-    acceptances_enter_range(acceptances, request->base->commit->id,
+    g_autoptr(GPtrArray) steps =
+        acceptances_between(acceptances, request->base->commit->id,
                             head->built_commit ? head->built_commit : head->commit->id);
-    excuses_apply(acceptances, evidence);
+    excuses_apply(steps, evidence);
     if (!is_partial(&setup->overrides)) {
-        excuses_warn_of_unused(acceptances, evidence, summary->warnings);
+        excuses_warn_of_unused(steps, setup->store, evidence, summary->warnings);
     }
     return true;
 }

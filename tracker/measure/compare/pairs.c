@@ -109,7 +109,7 @@ bool pairs_run_overlapped(Pairs *pairs, OverlapMethod method, Launcher *second_l
         overlap_pick_cpu(head->item->cpus ? head->item->cpus : &head->session->host->cpus);
     LaunchSpec specs[SIDE_COUNT] = {0};
     for (int turn = 0; turn < SIDE_COUNT; turn++) {
-        if (!target_prepare(pairs->sides[order[turn]], padding, &specs[turn], error)) {
+        if (!target_prepare(pairs->sides[order[turn]], padding, &specs[turn], NULL, error)) {
             return false;
         }
         specs[turn].cpus = method == OVERLAP_ONE_CORE ? &one_cpu : specs[turn].cpus;

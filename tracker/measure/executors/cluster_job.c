@@ -176,6 +176,7 @@ ClusterJob *job_new(const Session *session, const char *profile, const RemotePla
     put_list(file, JOB, "keys", (const char *const *)plan->keys);
     put_text(file, JOB, "request", plan->request);
     put_text(file, JOB, "config_directory", setup->config->directory);
+    put_text(file, JOB, "config_file", setup->config->file_name);
     put_text(file, JOB, "profile", profile);
     put_flags(file, &setup->overrides);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -238,6 +239,7 @@ bool job_load_plan(ClusterJob *job, GError **error) {
         }
         // Datasets and reference files lie beside the original.
         job->config->directory = directory;
+        job->config->file_name = kept_text(job, JOB, "config_file");
     }
     if (job->plan == NULL) {
         job->plan = remote_plan_restore(job->config, &job->overrides, job->keys, error);

@@ -34,8 +34,10 @@ static bool fetch_commit(Session *session, const char *commit, const char *scrat
         return interrupt_check(error);
     }
     session_set_activity(session, "fetching what %.8s needs", commit);
-    bool fetched =
-        checkout_commit(repo, commit, scratch, builder_cache_path(session->builder), error);
+    g_autoptr(GHashTable) files = checkout_files_new();
+    CheckoutRequest request = {
+        .path = scratch, .cache = builder_cache_path(session->builder), .files = files};
+    bool fetched = checkout_commit(repo, commit, &request, error);
     file_tree_remove(scratch, NULL);
     return fetched;
 }

@@ -2,6 +2,7 @@
 
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/recipe.h"
+#include "variants/plan/case_hash.h"
 
 #include <string.h>
 
@@ -63,12 +64,12 @@ RemotePlan *remote_plan_new(Session *session, const char *hardware, GError **err
     g_autoptr(GString) request = g_string_new(NULL);
     for (guint i = 0, count = 0; i < cases->len; i++) {
         const Case *item = cases->pdata[i];
-        g_autofree char *workload = recipe_workload_hash(session, item, error);
+        g_autoptr(Workload) workload = recipe_workload(session, item, error);
         if (workload == NULL) {
             return NULL;
         }
-        g_autofree char *recipe = recipe_hash(item);
-        g_string_append_printf(benchmark, "%s %s %s\n", item->benchmark, workload, recipe);
+        g_autofree char *recipe = case_recipe_hash(item);
+        g_string_append_printf(benchmark, "%s %s %s\n", item->benchmark, workload->hash, recipe);
         g_string_append_printf(request, "%d %d %g\n", item->repetitions, item->warmup,
                                item->timeout_s);
         if (ends_benchmark(cases, i)) {

@@ -60,7 +60,7 @@ static bool merge(Session *session, TrackedTask *tracked_task, GError **error) {
     bool trusted = tracked_task->seen.phase != SLURM_FAILED || *tracked_task->seen.state == '\0';
     TaskResult *result = task_result_read(tracked_task->job, tracked_task->index, trusted);
     Store *store = session->setup.store;
-    if (!store_add_runs(store, result->runs, NULL, error) ||
+    if (!store_add_measured_runs(store, result->runs, error) ||
         (result->probe != NULL &&
          !store_add_record(store, &(Record){.run = result->probe}, &(bool){false}, error))) {
         task_result_free(result);

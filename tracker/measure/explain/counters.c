@@ -86,7 +86,7 @@ static bool has_counters(const Target *target, const char *perf, bool *has, GErr
 static bool count_side(Target *target, const char *perf, Tally *tally, GError **error) {
     LaunchSpec spec = {0};
     *tally = (Tally){.counts = {NAN, NAN, NAN, NAN}};
-    return target_prepare(target, 0, &spec, error) &&
+    return target_prepare(target, 0, &spec, NULL, error) &&
            (!target_ok(target) || count_run(target, perf, spec, tally, error));
 }
 

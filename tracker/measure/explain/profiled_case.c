@@ -148,7 +148,7 @@ static bool prepare_take(const Round *round, ProfiledRun *take, GError **error) 
     LaunchSpec spec = {0};
     take->recording.tool = round->state->tool;
     take->recording.folder = take->folder = scratch_folder_new(error);
-    if (take->folder == NULL || !target_prepare(take->target, round->padding, &spec, error)) {
+    if (take->folder == NULL || !target_prepare(take->target, round->padding, &spec, NULL, error)) {
         return false;
     }
     if (target_ok(take->target)) {

@@ -1,6 +1,7 @@
 #include "tracker/measure/session/session.h"
 
 #include "tracker/measure/session/machine.h"
+#include "variants/builds/generate.h"
 
 static void report_activity(Session *session, const char *activity) {
     const Observer *observer = &session->setup.observer;
@@ -31,6 +32,7 @@ Session *session_new(const SessionSetup *setup, GError **error) {
         .setup = *setup,
         .host = host_detect(),
         .builds = table_by_text((GDestroyNotify)build_free),
+        .data = table_by_text((GDestroyNotify)data_free),
         .reference_numbers = table_by_text((GDestroyNotify)g_array_unref),
         .said = table_by_text(NULL),
         .secrets = secrets_hide(setup->config),
@@ -57,6 +59,7 @@ Session *session_new(const SessionSetup *setup, GError **error) {
 
 void session_free(Session *session) {
     g_hash_table_unref(session->builds);
+    g_hash_table_unref(session->data);
     g_clear_pointer(&session->builder, builder_free);
     g_clear_pointer(&session->launcher, launcher_free);
     g_clear_pointer(&session->whole_plan, plan_free);

@@ -27,6 +27,7 @@ typedef struct {
     Launcher *launcher;
     Builder *builder;
     GHashTable *builds;            // those in use, by recipe
+    GHashTable *data;              // what `generate` made, by its folder
     GHashTable *reference_numbers; // what the reference variant printed, by case
     GHashTable *said;              // warnings and failures already reported
     Secrets *secrets;

@@ -1,125 +1,16 @@
 #include "tracker/measure/target/recipe.h"
 
+#include "variants/plan/case_hash.h"
+
 #include <string.h>
-
-enum {
-    HASH_DIGITS = 16
-};
-
-static void hash_text(GChecksum *hash, const char *text) {
-    text = text ? text : "";
-    g_checksum_update(hash, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
-static void hash_list(GChecksum *hash, const char *const *texts) {
-    for (; texts != NULL && *texts != NULL; texts++) {
-        hash_text(hash, *texts);
-    }
-    hash_text(hash, "\n");
-}
-
-static char *finish_hash(GChecksum *hash) {
-    return g_strndup(g_checksum_get_string(hash), HASH_DIGITS);
-}
-
-static void hash_build(GChecksum *hash, const Case *item) {
-    hash_list(hash, (const char *const[]){item->variant, item->rev, NULL});
-    hash_text(hash, item->build);
-    hash_text(hash, item->setup);
-    hash_text(hash, item->directory);
-    hash_list(hash, (const char *const *)item->build_env);
-    // Without it the hash is as ever, so that stored runs still match.
-    if (item->build_timeout_s > 0) {
-        g_autofree char *limit = g_strdup_printf("%g", item->build_timeout_s);
-        hash_text(hash, limit);
-    }
-}
-
-static void hash_check(GChecksum *hash, const CheckSpec *check) {
-    hash_list(hash, check->contains);
-    hash_list(hash, check->absent);
-    for (const GRegex *const *regex = check->matches; regex != NULL && *regex != NULL; regex++) {
-        hash_text(hash, g_regex_get_pattern(*regex));
-    }
-    hash_text(hash, check->sha256);
-    hash_text(hash, check->file);
-    if (check->numbers != NULL) {
-        g_autofree char *limits =
-            g_strdup_printf("%g %g", check->numbers->abs, check->numbers->rel);
-        hash_list(hash, (const char *const[]){limits, check->numbers->reference_file, NULL});
-    }
-}
-
-// Whatever decides if a run counts, and which numbers it gives.
-static void hash_reading(GChecksum *hash, const Case *item) {
-    if (item->check != NULL) {
-        hash_check(hash, item->check);
-    }
-    g_autoptr(GString) numbers = g_string_new(NULL);
-    g_string_printf(numbers, "%g", item->timeout_s);
-    for (guint i = 0; i < item->wrong_exit.count; i++) {
-        g_string_append_printf(numbers, " %d", item->wrong_exit.values[i]);
-    }
-    for (guint i = 0; i < item->metrics->len; i++) {
-        const MetricSpec *metric = item->metrics->pdata[i];
-        hash_list(hash, (const char *const[]){metric->name, g_regex_get_pattern(metric->pattern),
-                                              metric->unit, metric->file, NULL});
-        g_string_append_printf(numbers, ",%d %d %d", metric->pick, metric->nth,
-                               metric->higher_is_better);
-    }
-    hash_text(hash, numbers->str);
-    if (item->format != NULL) {
-        hash_list(hash, (const char *const[]){item->format, item->file, NULL});
-    }
-}
-
-char *recipe_hash(const Case *item) {
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    hash_build(hash, item);
-    hash_list(hash, (const char *const *)item->run_env);
-    hash_text(hash, item->prepare);
-    if (item->cpus != NULL) {
-        g_checksum_update(hash, (const guchar *)item->cpus, sizeof *item->cpus);
-    }
-    hash_reading(hash, item);
-    return finish_hash(hash);
-}
 
 const char *recipe_config_directory(const Session *session) {
     const char *directory = session->setup.config->directory;
     return directory ? directory : session->setup.top;
 }
 
-static bool mentions(const char *command, const char *assignment) {
-    g_autofree char *name = g_regex_escape_string(assignment, (int)strcspn(assignment, "="));
-    g_autofree char *pattern = g_strdup_printf("\\$\\{?%s\\b", name);
-    return command != NULL && g_regex_match_simple(pattern, command, G_REGEX_RAW, 0);
-}
-
-// Stored history is matched by this hash, so what goes into it must never change.
-char *recipe_workload_hash(Session *session, const Case *item, GError **error) {
-    BuildRecipe inputs = {.datasets = item->dataset,
-                          .config_directory = recipe_config_directory(session)};
-    g_autofree char *datasets = builder_dataset_hash(session->builder, &inputs, error);
-    if (datasets == NULL) {
-        return NULL;
-    }
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *command = g_strstrip(g_strdup(item->run));
-    hash_text(hash, command);
-    hash_list(hash, (const char *const *)item->params);
-    for (char **variable = item->run_env; *variable != NULL; variable++) {
-        if (mentions(item->run, *variable) || mentions(item->generate, *variable)) {
-            hash_text(hash, *variable);
-        }
-    }
-    hash_text(hash, item->stdin_path);
-    hash_text(hash, item->generate);
-    hash_text(hash, datasets);
-    if (item->profile != NULL) {
-        hash_text(hash, item->profile);
-    }
-    return finish_hash(hash);
+Workload *recipe_workload(const Session *session, const Case *item, GError **error) {
+    return workload_of_case(item, session->setup.config, session->setup.top, error);
 }
 
 char *recipe_changed_dataset(Session *session, const Case *item, const Source *source) {
@@ -138,11 +29,27 @@ static GStrv generate_changes(const Session *session, const Case *item) {
 }
 
 static DataRecipe data_recipe(const Case *item, GStrv changes) {
-    return (DataRecipe){item->generate, item->directory, (const char *const *)changes,
-                        item->build_timeout_s};
+    return (DataRecipe){.command = item->generate,
+                        .directory = item->directory,
+                        .variables = (const char *const *)changes,
+                        .timeout_s = item->build_timeout_s};
+}
+
+// A base's case has the build of its own config.
+static const Case *as_planned(const Session *session, const Case *item) {
+    for (guint i = 0; i < session->plan->cases->len; i++) {
+        const Case *planned = session->plan->cases->pdata[i];
+        if (g_str_equal(planned->benchmark, item->benchmark) &&
+            g_str_equal(planned->variant, item->variant) &&
+            g_strv_equal((const char *const *)planned->params, (const char *const *)item->params)) {
+            return planned;
+        }
+    }
+    return item;
 }
 
 static char *data_path(const Session *session, const Case *item) {
+    item = as_planned(session, item);
     g_auto(GStrv) changes = generate_changes(session, item);
     DataRecipe recipe = data_recipe(item, changes);
     return builder_data_path(session->builder, &recipe);
@@ -178,13 +85,6 @@ GStrv recipe_run_environment(const Session *session, const Case *item, const cha
                                   (const char *const *)changes->pdata);
 }
 
-static const Build *keep_build(Session *session, const char *key, Build *build) {
-    if (build != NULL) {
-        g_hash_table_insert(session->builds, g_strdup(key), build);
-    }
-    return build;
-}
-
 typedef struct {
     Session *session;
     const Case *item;
@@ -207,12 +107,12 @@ const Build *recipe_build(Session *session, const Case *item, const Source *sour
         return NULL;
     }
     source = pinned ? pinned : source;
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    hash_build(hash, item);
-    hash_list(hash, item->dataset);
-    hash_text(hash, item->generate);
-    hash_text(hash, source->built_commit);
-    const Build *kept = g_hash_table_lookup(session->builds, g_checksum_get_string(hash));
+    g_autofree char *hash = case_build_hash(item);
+    g_autofree char *datasets = g_strjoinv("\n", (GStrv)item->dataset);
+    g_autofree char *key = g_strdup_printf("%s %d %s %s\n%s", hash, item->warmup > 0,
+                                           source->built_commit ? source->built_commit : "",
+                                           item->generate ? item->generate : "", datasets);
+    const Build *kept = g_hash_table_lookup(session->builds, key);
     if (kept != NULL) {
         return kept;
     }
@@ -226,30 +126,20 @@ const Build *recipe_build(Session *session, const Case *item, const Source *sour
         .datasets = item->dataset,
         .config_directory = recipe_config_directory(session),
         .timeout_s = item->build_timeout_s,
+        .runs_are_watched = item->warmup > 0,
         .starting = announce_build,
         .data = &(Announcement){session, item, source},
     };
-    return keep_build(session, g_checksum_get_string(hash),
-                      builder_build(session->builder, source->built_commit, &recipe, error));
-}
-
-bool recipe_has_todays_generator(const Session *session, const Case *item, const Build *build) {
-    g_auto(GStrv) changes = generate_changes(session, item);
-    DataRecipe recipe = data_recipe(item, changes);
-    return item->generate == NULL || !build->ok ||
-           builder_can_generate(session->builder, build, &recipe);
-}
-
-// A base's case has the build of its own config.
-static const Case *as_planned(const Session *session, const Case *item) {
-    g_autofree char *name = case_name(item);
-    for (guint i = 0; i < session->plan->cases->len; i++) {
-        g_autofree char *planned = case_name(session->plan->cases->pdata[i]);
-        if (strcmp(planned, name) == 0) {
-            return session->plan->cases->pdata[i];
-        }
+    if (item->build != NULL && !builder_can_watch(session->builder) &&
+        session_first_mention(session, "watching")) {
+        session_warn(session, "this system forbids watching programs, so no build is reused and no "
+                              "run is checked for the files that it reads; see `paceline doctor`");
     }
-    return item;
+    Build *build = builder_build(session->builder, source->built_commit, &recipe, error);
+    if (build != NULL) {
+        g_hash_table_insert(session->builds, g_steal_pointer(&key), build);
+    }
+    return build;
 }
 
 // For a commit whose own scripts would make other data than every other commit gets.
@@ -268,23 +158,34 @@ static const Build *build_todays_generator(Session *session, const Case *item, G
     return build;
 }
 
-const Build *recipe_generate(Session *session, const Case *item, const Build *build,
-                             GError **error) {
+static void announce_data(void *data) {
+    const Announcement *announcement = data;
+    session_set_activity(announcement->session, "generating the data of %s",
+                         announcement->item->benchmark);
+}
+
+const Data *recipe_generate(Session *session, const Case *item, const Build *build,
+                            GError **error) {
     g_autofree char *path = data_path(session, item);
-    const Build *kept = g_hash_table_lookup(session->builds, path);
-    if (kept != NULL && kept->ok) {
+    const Data *kept = g_hash_table_lookup(session->data, path);
+    if (kept != NULL && kept->outcome->ok) {
         return kept;
     }
+    g_hash_table_remove(session->data, path);
+    item = as_planned(session, item);
     g_auto(GStrv) changes = generate_changes(session, item);
     DataRecipe recipe = data_recipe(item, changes);
-    if (!builder_has_data(session->builder, &recipe)) {
-        if (!recipe_has_todays_generator(session, item, build)) {
-            build = build_todays_generator(session, item, error);
-        }
-        if (build == NULL) {
-            return NULL;
-        }
-        session_set_activity(session, "generating the data of %s", item->benchmark);
+    Announcement announcement = {session, item, NULL};
+    recipe.starting = announce_data;
+    recipe.data = &announcement;
+    Data *data = builder_generate(session->builder, build, &recipe, error);
+    if (data != NULL && data->is_outdated) {
+        data_free(data);
+        build = build_todays_generator(session, item, error);
+        data = build ? builder_generate(session->builder, build, &recipe, error) : NULL;
     }
-    return keep_build(session, path, builder_generate(session->builder, build, &recipe, error));
+    if (data != NULL) {
+        g_hash_table_insert(session->data, g_steal_pointer(&path), data);
+    }
+    return data;
 }

@@ -4,6 +4,7 @@
 #include "tracker/measure/target/mpi.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/samples.h"
+#include "variants/plan/case_hash.h"
 
 #include <errno.h>
 #include <string.h>
@@ -35,12 +36,12 @@ void target_fail(Target *target, Status status, const char *reason, const char *
     session_report_failure(target->session, sentence, log_tail, log_path);
 }
 
-static void describe_run(Target *target, const char *workload) {
+static void describe_run(Target *target) {
     Run *run = target->run;
     const Host *host = target->session->host;
     run->dirty = target->source->dirty;
     run->load = host_load();
-    record_set_text(&run->workload, workload);
+    record_set_text(&run->workload, target->workload->hash);
     record_set_text(&run->host, host->name);
     record_set_text(&run->kernel, host->kernel);
     record_set_text(&run->governor, host->governor);
@@ -49,7 +50,10 @@ static void describe_run(Target *target, const char *workload) {
     record_set_text(&run->flags, target->build->flags);
     g_hash_table_insert(run->details, g_strdup("command"),
                         g_utf8_make_valid(target->item->run, -1));
-    g_hash_table_insert(run->details, g_strdup("recipe"), recipe_hash(target->item));
+    const char *profile = target->session->setup.config->profile;
+    run_take_detail(run, DETAIL_RECIPE, case_recipe_hash(target->item));
+    run_take_detail(run, DETAIL_PROFILE, g_strdup(profile ? profile : ""));
+    run_take_detail(run, DETAIL_INPUTS, inputs_to_text(target->workload->inputs));
     if (target->item->rev != NULL) {
         g_hash_table_insert(run->details, g_strdup("rev"), g_strdup(target->item->rev));
     }
@@ -77,21 +81,27 @@ char *target_expand(const Target *target, const char *text) {
 }
 
 Target *target_new(Session *session, const Case *item, const Source *source, GError **error) {
-    g_autofree char *workload = recipe_workload_hash(session, item, error);
+    g_autoptr(Workload) workload = recipe_workload(session, item, error);
     const Build *build = workload ? recipe_build(session, item, source, error) : NULL;
     bool generates = build != NULL && build->ok && item->generate != NULL;
-    const Build *last_step = generates ? recipe_generate(session, item, build, error) : build;
-    if (last_step == NULL) {
+    const Data *data = generates ? recipe_generate(session, item, build, error) : NULL;
+    if (build == NULL || (generates && data == NULL)) {
         return NULL;
+    }
+    const Build *last_step = data ? data->outcome : build;
+    if (data != NULL && data->digest != NULL) {
+        // Random data from one generator is the same work, and so is the same data from another.
+        inputs_add_either(workload->inputs, "the generated data", data->digest, data->cause);
     }
     Target *target = g_new(Target, 1);
     *target = (Target){.session = session,
                        .item = item,
                        .source = source,
                        .build = build,
+                       .workload = g_steal_pointer(&workload),
                        .run = run_new(ORIGIN_MEASURED, source->commit, session->machine),
                        .name = case_name(item)};
-    describe_run(target, workload);
+    describe_run(target);
     if (last_step->ok) {
         set_up_launch(target);
         target->end_gently = mpi_reach(target) != MPI_NONE;
@@ -109,6 +119,9 @@ void target_free(Target *target) {
     g_strfreev(target->argv);
     g_strfreev(target->envp);
     g_free(target->stdin_path);
+    g_free(target->fingerprint);
+    g_clear_pointer(&target->readings, g_array_unref);
+    workload_free(target->workload);
     g_free(target);
 }
 
@@ -117,7 +130,7 @@ int target_random_padding(void) {
 }
 
 // A program that fails on a full disk says nothing about its commit.
-static bool blame(Target *target, Status status, const char *reason, GError **error) {
+bool target_blame(Target *target, Status status, const char *reason, GError **error) {
     struct statvfs disk;
     if (statvfs(target->build->directory, &disk) == 0 && disk.f_blocks > 0 &&
         disk.f_bavail * disk.f_frsize < FULL_DISK_BYTES) {
@@ -139,9 +152,20 @@ static Status status_of_end(const LaunchResult *result) {
     return result->end == LAUNCH_TIMED_OUT ? STATUS_TIMED_OUT : STATUS_CRASHED;
 }
 
-static bool run_prepare(Target *target, LaunchSpec spec, GError **error) {
+Trace *target_watch(Target *target, const LaunchSpec *spec, GError **error) {
+    TraceRequest request = {target->build->path, target->build->built != NULL, NULL};
+    return trace_run(target->session->launcher, spec, &request, &target->last, error);
+}
+
+static bool run_prepare(Target *target, LaunchSpec spec, Trace **trace, GError **error) {
     g_auto(GStrv) argv = shell_command_argv(target->item->prepare, spec.envp);
     spec.argv = (const char *const *)argv;
+    if (trace != NULL) {
+        *trace = target_watch(target, &spec, error);
+        if (*trace == NULL || launch_succeeded(&target->last)) {
+            return *trace != NULL;
+        }
+    }
     if (!launcher_run(target->session->launcher, &spec, &target->last, error)) {
         return false;
     }
@@ -150,7 +174,7 @@ static bool run_prepare(Target *target, LaunchSpec spec, GError **error) {
     }
     g_autofree char *end = launch_describe_end(&spec, &target->last);
     g_autofree char *reason = g_strconcat("`prepare` ", end, NULL);
-    return blame(target, status_of_end(&target->last), reason, error);
+    return target_blame(target, status_of_end(&target->last), reason, error);
 }
 
 static void mark_files_stale(const Target *target) {
@@ -169,7 +193,7 @@ static void mark_files_stale(const Target *target) {
     }
 }
 
-bool target_prepare(Target *target, int padding, LaunchSpec *spec, GError **error) {
+bool target_prepare(Target *target, int padding, LaunchSpec *spec, Trace **trace, GError **error) {
     if (!target_ok(target)) {
         return true;
     }
@@ -183,13 +207,13 @@ bool target_prepare(Target *target, int padding, LaunchSpec *spec, GError **erro
         .limits = target->item->setup ? &target->build->shell->limits : NULL,
         .timeout_s = target->item->timeout_s,
     };
-    if (target->item->prepare != NULL && !run_prepare(target, *spec, error)) {
+    if (target->item->prepare != NULL && !run_prepare(target, *spec, trace, error)) {
         return false;
     }
     spec->end_gently = target->end_gently;
     spec->stdin_path = target->stdin_path;
     spec->cpus = target->item->cpus;
-    spec->measure_queueing = target->run->origin == ORIGIN_PAIRED;
+    spec->measure_queueing = true;
     mark_files_stale(target);
     return true;
 }
@@ -223,42 +247,6 @@ Status target_inspect(const Target *target, const LaunchSpec *spec, const Launch
         return STATUS_WRONG;
     }
     return STATUS_OK;
-}
-
-static void warn_of_orphans(Target *target) {
-    if (target->last.orphans_killed > 0) {
-        session_warn(target->session,
-                     "%s left a process running, which was ended: its CPU time so far is counted, "
-                     "but the rest of its work is lost; make the program wait for its children",
-                     target->name);
-    }
-}
-
-bool target_sample(Target *target, bool keep, int padding, GError **error) {
-    LaunchSpec spec = {0};
-    if (!target_prepare(target, padding, &spec, error)) {
-        return false;
-    }
-    if (!target_ok(target)) {
-        return true;
-    }
-    if (!launcher_run(target->session->launcher, &spec, &target->last, error)) {
-        return false;
-    }
-    g_autofree char *reason = NULL;
-    Status status = target_inspect(target, &spec, &target->last, &reason);
-    if (status != STATUS_OK) {
-        return blame(target, status, reason, error);
-    }
-    warn_of_orphans(target);
-    g_autoptr(GError) fault = NULL;
-    Output output = {&target->last, target->build->directory};
-    g_autoptr(GArray) readings =
-        readings_take(target->item, &output, target->may_lack_metrics, &fault);
-    if (readings == NULL || (keep && !samples_keep(target, readings, &fault))) {
-        return blame(target, STATUS_NO_VALUE, fault->message, error);
-    }
-    return true;
 }
 
 const GArray *target_samples(const Target *target, const char *metric) {

@@ -4,6 +4,8 @@
 // false only where the commit is not at fault, as for an interrupt.
 #pragma once
 
+#include "runners/trace.h"
+#include "tracker/history/workload.h"
 #include "tracker/measure/session/source.h"
 
 typedef struct {
@@ -11,6 +13,7 @@ typedef struct {
     const Case *item;
     const Source *source;
     const Build *build;
+    Workload *workload;
     Run *run; // gathers the samples
     char *name;
     GStrv argv;
@@ -21,6 +24,11 @@ typedef struct {
     bool may_lack_metrics; // a base, which can be older than a metric
     const GArray *expected_numbers;
     LaunchResult last; // of the latest run
+    GArray *readings;  // of that run; NULL if it gave none
+    bool is_recorded;  // what it uses has been looked at
+    char *fingerprint; // see variants/builds/fingerprint.h; NULL if it is not known
+    bool has_threads;  // it was seen to start some
+    int stops;         // runs in a row that were stopped
 } Target;
 
 // Builds it. `item` and `source` must outlive it.
@@ -41,9 +49,14 @@ int target_random_padding(void);
 // Runs the program once and checks it. Unless `keep`, the run is a warm-up.
 bool target_sample(Target *target, bool keep, int padding, GError **error);
 
+// Fails it, with the end of what its latest run printed, unless the disk is full.
+bool target_blame(Target *target, Status status, const char *reason, GError **error);
+
 // The parts of that, for running two targets at once. `target_prepare` fills `spec` if the target
 // is still ok; `target_inspect` gives the status of a finished run without recording anything.
-bool target_prepare(Target *target, int padding, LaunchSpec *spec, GError **error);
+bool target_prepare(Target *target, int padding, LaunchSpec *spec, Trace **trace, GError **error);
+// One run of `spec`, watched. Its result is `last`.
+Trace *target_watch(Target *target, const LaunchSpec *spec, GError **error);
 Status target_inspect(const Target *target, const LaunchSpec *spec, const LaunchResult *result,
                       char **reason);
 

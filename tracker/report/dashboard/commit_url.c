@@ -86,8 +86,8 @@ char *commit_url_of_repo(Repo *repo) {
     const char *const remotes[] = {"origin", NULL};
     char *url = NULL;
     for (size_t i = 0; url == NULL && i < G_N_ELEMENTS(remotes); i++) {
-        GitCall call = {.arguments = GIT_ARGUMENTS("ls-remote", "--get-url", remotes[i])};
-        g_autofree char *remote = repo_git_output(repo, &call, NULL);
+        g_autofree char *remote =
+            repo_query_text(repo, GIT_ARGUMENTS("ls-remote", "--get-url", remotes[i]), NULL);
         url = remote != NULL && g_utf8_validate(remote, -1, NULL) ? commit_url_of_remote(remote)
                                                                   : NULL;
     }

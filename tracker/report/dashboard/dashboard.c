@@ -61,7 +61,7 @@ static void put_commits(json_object *data, const Timeline *timeline) {
 }
 
 static void put_judgements(Dashboard *dashboard, const StatusTable *status_table) {
-    guint count = status_table->request->history->series->len;
+    guint count = status_table->history->series->len;
     g_autofree bool *open = g_new0(bool, count);
     section_put_series(dashboard->data, status_table, open);
     dashboard->open_count = section_put_verdicts(dashboard->data, status_table, open);
@@ -79,7 +79,7 @@ static void put_judgements(Dashboard *dashboard, const StatusTable *status_table
 
 Dashboard *dashboard_new(const DashboardRequest *request, GError **error) {
     g_autoptr(StatusTable) status_table =
-        interrupt_check(error) ? status_table_new(request, error) : NULL;
+        interrupt_check(error) ? status_table_new(&request->check, request->history, error) : NULL;
     if (status_table == NULL) {
         return NULL;
     }
@@ -91,9 +91,9 @@ Dashboard *dashboard_new(const DashboardRequest *request, GError **error) {
     json_put_text(data, "version", PACELINE_VERSION);
     json_put_integer(data, "written_s", g_get_real_time() / G_USEC_PER_SEC);
     json_put_text(data, "commit_url", request->commit_url);
-    put_commits(data, request->timeline);
+    put_commits(data, request->history->timeline);
     put_judgements(dashboard, status_table);
-    return section_put_snapshots(data, status_table, error) &&
+    return section_put_snapshots(data, status_table, request->detailed, error) &&
                    section_put_hardware(data, status_table, error) && interrupt_check(error)
                ? g_steal_pointer(&dashboard)
                : NULL;

@@ -12,7 +12,7 @@
 // Everything is borrowed.
 typedef struct {
     CheckRequest check; // of no commit, and with no choice of benchmarks or variants
-    const Timeline *timeline;
+
     const History *history; // with `quartiles`, and its acceptances marked
     const char *title;
     const char *commit_url;    // see commit_url.h; may be NULL

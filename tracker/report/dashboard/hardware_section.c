@@ -182,10 +182,8 @@ static bool add_head(Table *table, const Head *head, GError **error) {
 }
 
 static void find_baseline(const Table *table, const double *medians, Figure *figure) {
-    const HistorySeries *series =
-        table->status_table->request->history->series->pdata[figure->series];
-    const HistoryPoint *latest =
-        history_point(series, table->status_table->series[figure->series].latest);
+    const HistorySeries *series = table->status_table->history->series->pdata[figure->series];
+    const HistoryPoint *latest = history_point(series, series->latest);
     if (figure->basis != BASIS_NONE) {
         return;
     }
@@ -226,7 +224,7 @@ static void pack_nodes(const Table *table) {
 
 // Spares a history of plain timings from loading its heads again.
 static bool may_have_figures(const StatusTable *status_table, const Head *head) {
-    const GPtrArray *all = status_table->request->history->series;
+    const GPtrArray *all = status_table->history->series;
     for (guint i = 0; i < all->len; i++) {
         const HistorySeries *series = all->pdata[i];
         if (status_table->series[i].head == head &&

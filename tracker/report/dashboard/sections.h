@@ -1,7 +1,8 @@
 // The parts of the page's data, one file each. For dashboard.c and for each other.
 #pragma once
 
-#include "tracker/report/dashboard/series_status.h"
+#include "tracker/analysis/status/series_status.h"
+#include "tracker/report/text/json.h"
 
 // `kinds`, `machines`, `texts`, `series`, `changes` and `fineness`. `open` is set for each series
 // that has an open step.
@@ -12,7 +13,8 @@ void section_put_series(json_object *data, const StatusTable *status_table, bool
 guint section_put_verdicts(json_object *data, const StatusTable *status_table, bool *open);
 
 // `snapshots`: the variants and the sweeps, at as many commits as there is room for.
-bool section_put_snapshots(json_object *data, const StatusTable *status_table, GError **error);
+bool section_put_snapshots(json_object *data, const StatusTable *status_table,
+                           const GPtrArray *detailed, GError **error);
 // Appends to `groups` each set of variants that can be compared.
 void section_add_variants(json_object *groups, const GPtrArray *evidence,
                           const StatusTable *status_table);

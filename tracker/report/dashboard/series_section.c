@@ -24,6 +24,7 @@ typedef enum {
     POINT_DIRTY,
     POINT_ASIDE,
     POINT_STANDOUT,
+    POINT_BESIDE,
 } PointMark;
 
 typedef struct {
@@ -42,7 +43,7 @@ static void pack_points(Writer *writer, const HistorySeries *series) {
     bool spread = false;
     for (guint i = 0; i < count; i++) {
         const HistoryPoint *point = history_point(series, i);
-        positions[i] = timeline_position_of_point(writer->status_table->request->timeline, point);
+        positions[i] = point->typical->run->at->position;
         spread |= point->result_count > 1 || point->results->min < point->results->max;
     }
     pack_positions(writer->packed, positions, count);
@@ -90,7 +91,7 @@ static void pack_marks(Writer *writer, const HistorySeries *series) {
     const char *unit = NULL;
     for (guint i = 0; i < series->points->len; i++) {
         const HistoryPoint *point = history_point(series, i);
-        const HistoryResult *result = history_point_result(point);
+        const HistoryResult *result = point->typical;
         const HistoryRun *run = result->run;
         bool failed = isnan(point->value);
         pack_mark(writer, i, POINT_FAILED, failed,
@@ -98,7 +99,8 @@ static void pack_marks(Writer *writer, const HistorySeries *series) {
         pack_mark(writer, i, POINT_ACCEPTED, point->accepted != NULL, point->accepted);
         pack_mark(writer, i, POINT_COMPILER, point->marks & MARK_COMPILER, run->compiler);
         pack_mark(writer, i, POINT_FLAGS, point->marks & MARK_FLAGS, run->flags);
-        pack_mark(writer, i, POINT_WORKLOAD, point->marks & MARK_WORKLOAD, "");
+        pack_mark(writer, i, POINT_WORKLOAD, !point->beside && point->marks & MARK_WORKLOAD, "");
+        pack_mark(writer, i, POINT_BESIDE, point->beside, "");
         pack_mark(writer, i, POINT_UNIT, !failed && unit != NULL && unit != result->unit, unit);
         pack_mark(writer, i, POINT_DIRTY, run->dirty, "");
         pack_mark(writer, i, POINT_ASIDE, run->at->aside, "");
@@ -113,7 +115,7 @@ static const char *last_unit(const HistorySeries *series) {
     while (last > 0 && isnan(history_point(series, last)->value)) {
         last--;
     }
-    return history_point_result(history_point(series, last))->unit;
+    return history_point(series, last)->typical->unit;
 }
 
 // A fleet has the same series on every node.
@@ -164,7 +166,7 @@ static bool add_changes(json_object *rows, const StatusTable *status_table, guin
 static void pack_series(Writer *writer, guint number) {
     const SeriesChanges *changes = writer->status_table->changes->series->pdata[number];
     const HistorySeries *series = changes->series;
-    guint latest = writer->status_table->series[number].latest;
+    guint latest = series->latest;
     GString *packed = g_string_truncate(writer->packed, 0);
     pack_count(packed, find_kind(writer, series, changes->name));
     pack_count(packed, catalogue_text(&writer->machines, series->machine));
@@ -177,7 +179,7 @@ static void pack_series(Writer *writer, guint number) {
 }
 
 void section_put_series(json_object *data, const StatusTable *status_table, bool *open) {
-    const GPtrArray *all = status_table->request->history->series;
+    const GPtrArray *all = status_table->history->series;
     size_t point_count = 0;
     for (guint i = 0; i < all->len; i++) {
         point_count += ((const HistorySeries *)all->pdata[i])->points->len;

@@ -20,10 +20,9 @@ typedef struct {
     GArray *order;   // of guint
 } Queue;
 
-static guint slot_of(const Queue *queue, const HistorySeries *series, guint point_number) {
+static guint slot_of(const HistorySeries *series, guint point_number) {
     const HistoryPoint *point = history_point(series, point_number);
-    return 2 * timeline_position_of_point(queue->status_table->request->timeline, point) +
-           point->results->run->dirty;
+    return 2 * point->typical->run->at->position + point->results->run->dirty;
 }
 
 static void enqueue(Queue *queue, guint slot) {
@@ -40,11 +39,11 @@ static bool may_have_peers(const HistorySeries *series) {
 }
 
 static void find_available(Queue *queue) {
-    const GPtrArray *all = queue->status_table->request->history->series;
+    const GPtrArray *all = queue->status_table->history->series;
     for (guint i = 0; i < all->len; i++) {
         const HistorySeries *series = all->pdata[i];
         for (guint j = may_have_peers(series) ? series->points->len : 0; j-- > 0;) {
-            queue->available[slot_of(queue, series, j)] = true;
+            queue->available[slot_of(series, j)] = true;
         }
     }
 }
@@ -71,12 +70,12 @@ static void enqueue_by_interest(Queue *queue, guint slot_count) {
         if (!may_have_peers(changes->series)) {
             continue;
         }
-        guint last = slot_of(queue, changes->series, queue->status_table->series[i].latest);
+        guint last = slot_of(changes->series, changes->series->latest);
         g_array_append_val(latest, last);
         for (guint j = 0; j < changes->changes->len; j++) {
             const SeriesChange *change = &g_array_index(changes->changes, SeriesChange, j);
-            guint sides[] = {slot_of(queue, changes->series, change->before),
-                             slot_of(queue, changes->series, change->last)};
+            guint sides[] = {slot_of(changes->series, change->before),
+                             slot_of(changes->series, change->last)};
             g_array_append_vals(beside_steps, sides, G_N_ELEMENTS(sides));
         }
     }
@@ -128,15 +127,16 @@ static bool add_snapshot(json_object *snapshots, const StatusTable *status_table
     return true;
 }
 
-bool section_put_snapshots(json_object *data, const StatusTable *status_table, GError **error) {
-    const DashboardRequest *request = status_table->request;
-    guint slot_count = 2 * request->timeline->commits->len;
+bool section_put_snapshots(json_object *data, const StatusTable *status_table,
+                           const GPtrArray *detailed, GError **error) {
+    const Timeline *timeline = status_table->history->timeline;
+    guint slot_count = 2 * timeline->commits->len;
     g_autofree bool *available = g_new0(bool, slot_count);
     g_autoptr(GArray) order = g_array_new(false, false, sizeof(guint));
     Queue queue = {status_table, available, order};
     find_available(&queue);
-    for (guint i = 0, position = 0; i < request->detailed->len; i++) {
-        if (timeline_position(request->timeline, request->detailed->pdata[i], &position)) {
+    for (guint i = 0, position = 0; i < detailed->len; i++) {
+        if (timeline_position(timeline, detailed->pdata[i], &position)) {
             enqueue(&queue, 2 * position);
         }
     }

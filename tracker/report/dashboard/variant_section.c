@@ -87,7 +87,7 @@ static void add_member(json_object *rows, const Evidence *one, const Evidence *r
 // The reference comes first.
 static void add_group(json_object *groups, const GPtrArray *members,
                       const StatusTable *status_table) {
-    const Evidence *reference = choose_reference(members, status_table->request->check.config);
+    const Evidence *reference = choose_reference(members, status_table->check.config);
     bool varied = false;
     for (guint i = 0; i < members->len; i++) {
         const Evidence *member = members->pdata[i];
@@ -141,7 +141,7 @@ void section_add_variants(json_object *groups, const GPtrArray *evidence,
             status_table_find(status_table, one->run->machine->name, &one->head->series) < 0) {
             continue;
         }
-        g_autofree char *key = problem_key(one, status_table->request->check.config);
+        g_autofree char *key = problem_key(one, status_table->check.config);
         GPtrArray *members = g_hash_table_lookup(by_key, key);
         if (members == NULL) {
             members = g_ptr_array_new();

@@ -107,8 +107,8 @@ static void take_note(Table *table, Tone tone, char *text) {
 
 static void note_build(Table *table, const SeriesChange *change) {
     const HistorySeries *series = change->owner->series;
-    const HistoryRun *before = history_point_result(history_point(series, change->before))->run;
-    const HistoryRun *after = history_point_result(history_point(series, change->first))->run;
+    const HistoryRun *before = history_point(series, change->before)->typical->run;
+    const HistoryRun *after = history_point(series, change->first)->typical->run;
     bool compiler = change->cause == CAUSE_COMPILER;
     take_note(table, TONE_CAUTION,
               g_strdup_printf("came with %s: '%s' became '%s'",

@@ -59,40 +59,19 @@ char *history_bars(const double *values, guint count, double middle, double half
     return g_string_free(line, false);
 }
 
-static const HistoryRun *run_of(const HistorySeries *series, guint position) {
-    return history_point(series, position)->results->run;
-}
-
-// Where workloads take turns, a commit's points of other workloads than the latest are left out.
-static GArray *points_of_latest_line(const HistorySeries *series) {
-    guint count = series->points->len;
-    const char *workload = run_of(series, count - 1)->workload;
-    GArray *line = g_array_new(false, false, sizeof(HistoryPoint));
-    const char *drawn = NULL;
-    for (guint start = 0, end = 0; start < count; start = end) {
-        bool has_latest = false;
-        for (; end < count && run_of(series, end)->at == run_of(series, start)->at; end++) {
-            has_latest |= run_of(series, end)->workload == workload && !run_of(series, end)->dirty;
-        }
-        for (guint i = start; i < end; i++) {
-            HistoryPoint point = *history_point(series, i);
-            if (has_latest && run_of(series, i)->workload != workload) {
-                continue;
-            }
-            if (!isnan(point.value)) {
-                point.marks &= ~(unsigned)MARK_WORKLOAD;
-                point.marks |=
-                    drawn != NULL && drawn != run_of(series, i)->workload ? MARK_WORKLOAD : 0;
-                drawn = run_of(series, i)->workload;
-            }
-            g_array_append_val(line, point);
+// Copies of the points that lead to the latest, without those of lines beside them.
+static GArray *shown_points(const HistorySeries *series) {
+    GArray *shown = g_array_new(false, false, sizeof(HistoryPoint));
+    for (guint i = series->first_shown; i < series->points->len; i++) {
+        if (!history_point(series, i)->beside) {
+            g_array_append_vals(shown, history_point(series, i), 1);
         }
     }
-    return line;
+    return shown;
 }
 
 char *history_sparkline(const HistorySeries *series, guint most_points) {
-    g_autoptr(GArray) latest = points_of_latest_line(series);
+    g_autoptr(GArray) latest = shown_points(series);
     guint count = MIN(latest->len, most_points);
     const HistoryPoint *points = &g_array_index(latest, HistoryPoint, latest->len - count);
     GString *line = g_string_new(NULL);
@@ -207,10 +186,14 @@ static void draw_legend(Plot *plot) {
 
 void history_plot(const HistorySeries *series, const Terminal *terminal, GString *out) {
     guint width = (guint)MAX(terminal->columns - AXIS_COLUMNS, NARROWEST_PLOT);
-    const HistoryPoint *end = history_point(series, series->points->len - 1) + 1;
+    g_autoptr(GArray) shown = shown_points(series);
+    if (shown->len < 2) {
+        return;
+    }
+    const HistoryPoint *end = &g_array_index(shown, HistoryPoint, shown->len);
     guint count = 1;
     // One axis cannot show two units.
-    while (count < MIN(series->points->len, width) && !((end - count)->marks & MARK_UNIT)) {
+    while (count < MIN(shown->len, width) && !((end - count)->marks & MARK_UNIT)) {
         count++;
     }
     Plot plot = {.points = end - count,
@@ -222,7 +205,7 @@ void history_plot(const HistorySeries *series, const Terminal *terminal, GString
     if (count < 2 || isnan(plot.scale.middle)) {
         return;
     }
-    const char *unit = history_point_result(end - 1)->unit;
+    const char *unit = (end - 1)->typical->unit;
     g_autofree char *top = units_format(plot.scale.middle + plot.scale.half_span, unit);
     g_autofree char *middle = units_format(plot.scale.middle, unit);
     g_autofree char *bottom = units_format(plot.scale.middle - plot.scale.half_span, unit);

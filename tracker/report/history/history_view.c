@@ -70,6 +70,12 @@ static void add_notes(Table *table, const HistorySeries *series, const HistoryRe
     if (result->run->dirty) {
         g_ptr_array_add(notes, g_strdup("working tree"));
     }
+    if (*result->run->disturbed) {
+        g_ptr_array_add(notes, g_strdup("disturbed"));
+    }
+    if (result->run->copied) {
+        g_ptr_array_add(notes, g_strdup("identical"));
+    }
     if (result->run->at->aside) {
         g_ptr_array_add(notes, g_strdup("off this branch"));
     }
@@ -89,12 +95,12 @@ static void add_notes(Table *table, const HistorySeries *series, const HistoryRe
 }
 
 static void add_overview_row(Table *table, const HistorySeries *series) {
-    const HistoryPoint *latest = history_point(series, series->points->len - 1);
-    const HistoryResult *result = history_point_result(latest);
+    const HistoryPoint *latest = history_point(series, series->latest);
+    const HistoryResult *result = latest->typical;
     table_take(table, series->gates ? TONE_PLAIN : TONE_FAINT, history_series_name(series));
     table_take(table, series->gates ? TONE_ACCENT : TONE_FAINT,
                history_sparkline(series, SPARKLINE_POINTS));
-    table_take(table, TONE_FAINT, g_strdup_printf("%u", series->points->len));
+    table_take(table, TONE_FAINT, g_strdup_printf("%u", series->points->len - series->first_shown));
     add_value(table, latest->value, result);
     add_change(table, series, latest->change);
     add_range(table, series, result);
@@ -153,7 +159,7 @@ static void add_point_rows(Table *table, const HistorySeries *series, const Hist
             table_add_note(table, TONE_FAINT, run->failure);
         }
     }
-    const HistoryRun *run = history_point_result(point)->run;
+    const HistoryRun *run = point->typical->run;
     if (point->marks & MARK_COMPILER) {
         table_add_note(table, TONE_FAINT, run->compiler);
     }
@@ -185,7 +191,7 @@ void history_render_series(const HistorySeries *series, guint most_points, const
         add_point_rows(table, series, history_point(series, i));
     }
     table_render(table, terminal, out);
-    if (hidden > 0) {
+    if (hidden > series->first_shown) {
         terminal_appendf(out, terminal, TONE_FAINT, "  The last %u of %u; --limit shows more.",
                          most_points, series->points->len);
         g_string_append_c(out, '\n');
@@ -201,7 +207,7 @@ static void put_run(json_object *row, const HistoryResult *result) {
 }
 
 static void put_point(json_object *row, const HistorySeries *series, const HistoryPoint *point) {
-    const HistoryResult *result = history_point_result(point);
+    const HistoryResult *result = point->typical;
     const HistoryRun *run = result->run;
     json_put_text(row, "commit", run->at->commit->id);
     json_put_text(row, "subject", run->at->commit->subject);
@@ -219,6 +225,8 @@ static void put_point(json_object *row, const HistorySeries *series, const Histo
     json_put_bool(row, "aside", run->at->aside);
     json_put_text(row, "accepted", point->accepted);
     json_put_text(row, "workload", run->workload);
+    json_put_text(row, "profile", *run->profile ? run->profile : NULL);
+    json_put_integer(row, "layouts", __builtin_popcount(result->layouts));
     json_put_text(row, "compiler", run->compiler);
     json_put_text(row, "flags", run->flags);
     json_object *changed = json_put_array(row, "changed");
@@ -234,16 +242,16 @@ static void put_point(json_object *row, const HistorySeries *series, const Histo
 }
 
 json_object *history_series_to_json(const HistorySeries *series) {
-    const HistoryPoint *latest = history_point(series, series->points->len - 1);
+    const HistoryPoint *latest = history_point(series, series->latest);
     json_object *object = json_object_new_object();
     json_put_series(object, &series->series);
     json_put_text(object, "machine", series->machine);
-    json_put_text(object, "unit", history_point_result(latest)->unit);
+    json_put_text(object, "unit", latest->typical->unit);
     json_put_text(object, "better", better_name(series->better));
     json_put_text(object, "former_name", series->former_name);
     json_put_integer(object, "indices", series->index_count);
     json_object *points = json_put_array(object, "points");
-    for (guint i = 0; i < series->points->len; i++) {
+    for (guint i = series->first_shown; i < series->points->len; i++) {
         put_point(json_add_row(points), series, history_point(series, i));
     }
     return object;

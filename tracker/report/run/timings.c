@@ -1,6 +1,7 @@
 #include "tracker/report/run/timings.h"
 
 #include "base/text/units.h"
+#include "store/sample_summary.h"
 #include "tracker/formats/series/series_failure.h"
 #include "tracker/measure/target/problem.h"
 #include "tracker/measure/target/readings.h"
@@ -25,12 +26,14 @@ bool timings_shows(const Measurement *measurement) {
 }
 
 double timings_median(const Measurement *measurement) {
-    return measurement ? stats_median(values_of(measurement), measurement->samples->len) : NAN;
+    return measurement ? measurement_summary(measurement).level : NAN;
 }
 
 static double spread_of(const Measurement *measurement) {
     guint count = measurement->samples->len;
-    double deviation = count > 1 ? stats_robust_deviation(values_of(measurement), count) : NAN;
+    g_autoptr(GArray) aligned = measurement_aligned_samples(measurement);
+    double deviation =
+        count > 1 ? stats_robust_deviation((const double *)(void *)aligned->data, count) : NAN;
     return deviation == 0 ? 0 : deviation / fabs(timings_median(measurement));
 }
 
@@ -51,9 +54,10 @@ static double speedup_of(const Measurement *measurement, const Measurement *refe
 }
 
 static bool clearly_differs(const Measurement *measurement, const Measurement *reference) {
-    Shift shift =
-        ranks_unpaired_shift(values_of(reference), reference->samples->len, values_of(measurement),
-                             measurement->samples->len, SPEEDUP_ALPHA);
+    g_autoptr(GArray) from = measurement_aligned_samples(reference);
+    g_autoptr(GArray) to = measurement_aligned_samples(measurement);
+    Shift shift = ranks_unpaired_shift((const double *)(void *)from->data, from->len,
+                                       (const double *)(void *)to->data, to->len, SPEEDUP_ALPHA);
     return shift.low > 0 || shift.high < 0;
 }
 
@@ -164,6 +168,8 @@ void timings_add_json(const Timing *timing, json_object *results) {
             const char *failure = series_failure(run, &measurement->series);
             json_put_text(row, "failure", *failure != '\0' ? failure : NULL);
             json_put_integer(row, "n", count);
+            json_put_integer(row, "layouts",
+                             MAX(__builtin_popcount(measurement_summary(measurement).layouts), 1));
             json_put_number(row, "median", timings_median(measurement));
             json_put_number(row, "min", stats_quantile(values, count, 0));
             json_put_number(row, "max", stats_quantile(values, count, 1));

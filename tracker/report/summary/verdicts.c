@@ -216,6 +216,8 @@ json_object *verdicts_row_to_json(const VerdictRow *row) {
     json_put_integer(object, "n", row->n);
     json_put_text(object, "rule", row->rule);
     json_put_text(object, "method", row->method);
+    json_put_integer(object, "layouts", row->layouts);
+    json_put_number(object, "as_built", row->as_built);
     json_put_number(object, "base", row->base);
     json_put_number(object, "head", row->head);
     json_put_text(object, "unit", row->unit);

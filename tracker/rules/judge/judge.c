@@ -11,6 +11,10 @@
 #include <math.h>
 #include <string.h>
 
+// Peak memory gets a warning if it rises by this share, and by this much.
+#define LARGE_MEMORY_RISE 0.5
+#define LARGE_MEMORY_RISE_BYTES (16 << 20)
+
 struct Judge {
     const Config *config;
     bool overrides_threshold;
@@ -142,6 +146,24 @@ static void add_threshold_row(const Judge *judge, const Evidence *evidence, Summ
     row_explain_base(row, evidence);
 }
 
+bool judge_watches_memory(const Judge *judge, const Measurement *head) {
+    return strcmp(head->series.metric, "max_rss") == 0 && strcmp(head->unit, "B") == 0 &&
+           !judging_of(judge, &head->series).threshold_on_metric && !is_switched_off(judge) &&
+           !judge_needs_base(judge, head);
+}
+
+static void add_memory_row(const Judge *judge, const Evidence *evidence, Summary *summary) {
+    const Comparison *comparison = &evidence->comparison;
+    if (comparison->change > LARGE_MEMORY_RISE &&
+        comparison->head - comparison->base > LARGE_MEMORY_RISE_BYTES &&
+        judge_watches_memory(judge, evidence->head)) {
+        VerdictRow *row = row_add(summary, judge->config, evidence, MEMORY_RULE, comparison);
+        row->verdict = VERDICT_REGRESSED;
+        row->warn_only = true;
+        row_note(row, "peak memory rose; give max_rss a threshold to fail on that");
+    }
+}
+
 static void add_unjudged_rows(const Judge *judge, const GPtrArray *evidence, Summary *summary) {
     for (guint i = 0; i < evidence->len; i++) {
         const Evidence *one = evidence->pdata[i];
@@ -196,6 +218,7 @@ void judge_apply(const Judge *judge, const GPtrArray *evidence, bool partial, Su
         partial |= one->unselected || (evidence_failed(one) && *one->run->failure != '\0');
         if (!one->unselected && !evidence_failed(one)) {
             add_threshold_row(judge, one, summary);
+            add_memory_row(judge, one, summary);
         }
     }
     apply_rules(judge, evidence, partial, summary);

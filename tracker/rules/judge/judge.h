@@ -18,6 +18,8 @@ void judge_free(Judge *judge);
 double judge_threshold(const Judge *judge, const Measurement *head);
 // Whether the threshold or any rule looks at the series' comparison with the base.
 bool judge_needs_base(const Judge *judge, const Measurement *head);
+// Whether it is a peak memory that nothing judges, whose large rise gets a warning.
+bool judge_watches_memory(const Judge *judge, const Measurement *head);
 bool judge_is_muted(const Judge *judge, const Measurement *head);
 // Whether that comparison can fail the command. These series share FALSE_ALARM_RATE.
 bool judge_gates_on_base(const Judge *judge, const Measurement *head);

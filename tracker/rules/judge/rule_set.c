@@ -117,8 +117,8 @@ static Comparison compare_for_rule(const MachineRules *machine_rules, const Rule
             machine_line_counterpart(machine_rules->line, &head->series, rule->baseline);
         if (other != NULL && !evidence_failed(other) && head->samples->len > 0 &&
             other->head->samples->len > 0) {
-            Comparison comparison = comparison_of_samples(other->head->samples, head->samples,
-                                                          machine_rules->variant_alpha);
+            Comparison comparison =
+                comparison_of_samples(other->head, head, machine_rules->variant_alpha);
             comparison.method = "variant";
             return comparison;
         }

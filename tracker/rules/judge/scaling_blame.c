@@ -66,6 +66,7 @@ static void pass_on_excuse(Evidence *evidence, const Evidence *own, const Config
         config_judging(config, series->benchmark, series->variant, series->metric).mute;
     if (evidence->accepted == NULL) {
         evidence->accepted = mute ? g_strconcat("muted: ", mute, NULL) : g_strdup(own->accepted);
+        evidence->accepted_up_to = mute ? INFINITY : own->accepted_up_to;
     }
 }
 

@@ -1,6 +1,6 @@
 #include "tracker/rules/verdict/evidence.h"
 
-#include "tracker/stats/describe.h"
+#include "store/sample_summary.h"
 
 #include <math.h>
 #include <string.h>
@@ -13,6 +13,7 @@ Evidence *evidence_new(const Run *run, const Measurement *head) {
     *evidence = (Evidence){.run = run,
                            .head = head,
                            .comparison = comparison_none(head),
+                           .accepted_up_to = INFINITY,
                            .notes = g_ptr_array_new_with_free_func(g_free)};
     return evidence;
 }
@@ -28,6 +29,11 @@ GPtrArray *evidence_array_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)evidence_free);
 }
 
+char *evidence_key(const Evidence *evidence) {
+    const Series *series = &evidence->head->series;
+    return series_machine_key(evidence->run->machine->name, series->benchmark, series);
+}
+
 void evidence_note(Evidence *evidence, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -36,19 +42,39 @@ void evidence_note(Evidence *evidence, const char *format, ...) {
 }
 
 Comparison comparison_of(Change change, int n, const char *method) {
-    return (Comparison){change.base, change.head, change.change, change.low,
-                        change.high, n,           method,        NAN};
+    return (Comparison){change.base, change.head, change.change, change.low, change.high, n, method,
+                        NAN,         1,           NAN,           false};
 }
 
 Comparison comparison_none(const Measurement *head) {
-    double median = stats_median((const double *)head->samples->data, head->samples->len);
-    return comparison_of((Change){NAN, median, NAN, NAN, NAN}, (int)head->samples->len, "none");
+    SampleSummary summary = measurement_summary(head);
+    Comparison none =
+        comparison_of((Change){NAN, summary.level, NAN, NAN, NAN}, (int)head->samples->len, "none");
+    none.layouts = MAX(__builtin_popcount(summary.layouts), 1);
+    return none;
 }
 
-Comparison comparison_of_samples(const GArray *base, const GArray *head, double alpha) {
-    Change change = change_between_samples((const double *)base->data, base->len,
-                                           (const double *)head->data, head->len, alpha);
-    return comparison_of(change, (int)head->len, isnan(change.low) ? "single" : "samples");
+Comparison comparison_of_samples(const Measurement *base, const Measurement *head, double alpha) {
+    g_autoptr(GArray) from = measurement_aligned_samples(base);
+    g_autoptr(GArray) to = measurement_aligned_samples(head);
+    Change change = change_between_samples((const double *)from->data, from->len,
+                                           (const double *)to->data, to->len, alpha);
+    Comparison comparison = comparison_none(head);
+    comparison.base = measurement_summary(base).level;
+    comparison.change = relative_change(comparison.base, comparison.head);
+    double shift = base->layouts || head->layouts ? comparison.change - change.change : 0;
+    comparison.low = change.low + shift;
+    comparison.high = change.high + shift;
+    comparison.method = isnan(change.low) ? "single" : "samples";
+    return comparison;
+}
+
+// Noise may carry the estimate a little past the size, but not by a whole threshold.
+bool comparison_exceeds(const Comparison *comparison, double up_to, double threshold,
+                        Better better) {
+    double size = better == BETTER_LOWER ? comparison->change : -comparison->change;
+    double least = better == BETTER_LOWER ? comparison->low : -comparison->high;
+    return (isnan(least) ? size : least) > up_to + ROUNDING || size > up_to + threshold;
 }
 
 bool comparison_is_certain(const Comparison *comparison) {

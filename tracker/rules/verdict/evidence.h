@@ -18,33 +18,43 @@ typedef struct {
     int n;              // pairs, or samples of the head
     const char *method; // a static word
     double needed_s;    // about how much measuring a verdict would take, or NAN
+    int layouts;        // how many the change is the mean over; 1 for the binaries as built
+    double as_built;    // the change between those, where layouts were judged; else NAN
+    bool
+        unproved; // every pair shows a large change for the worse, but they are too few to prove it
 } Comparison;
 
 typedef struct {
     const Run *run;          // borrowed: gives the machine, and the reason for a failure
     const Measurement *head; // borrowed
     Comparison comparison;   // with the base
-    Comparison *shown; // if that is only the part of a change that counts: the whole; else NULL
-    GPtrArray *notes;  // sentences on that comparison, or on why there is none
-    char *accepted;    // why a step from the base is let through, or NULL
-    bool unselected;   // it gets no row, but another variant may be compared with it
+    Comparison *shown;     // if that is only the part of a change that counts: the whole; else NULL
+    GPtrArray *notes;      // sentences on that comparison, or on why there is none
+    char *accepted;        // why a step from the base is let through, or NULL
+    double accepted_up_to; // the largest step that is, as a fraction; INFINITY for any
+    bool unselected;       // it gets no row, but another variant may be compared with it
 } Evidence;
 
-// With no comparison yet. `comparison.head` is the median of the samples, NAN if it failed.
+// With no comparison yet. `comparison.head` is the level of the samples, NAN if it failed.
 Evidence *evidence_new(const Run *run, const Measurement *head);
 void evidence_free(Evidence *evidence);
 // An empty array that frees its Evidence.
 GPtrArray *evidence_array_new(void);
+// The series_machine_key of its series.
+char *evidence_key(const Evidence *evidence);
 void evidence_note(Evidence *evidence, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-// No comparison: only the median of the samples, and their number.
+// No comparison: only the level of the samples, and their number.
 Comparison comparison_none(const Measurement *head);
 Comparison comparison_of(Change change, int n, const char *method);
 // By the spread of the samples alone, with `alpha` for each side. Neither may have failed.
-Comparison comparison_of_samples(const GArray *base, const GArray *head, double alpha);
+Comparison comparison_of_samples(const Measurement *base, const Measurement *head, double alpha);
 
 // The verdict of a threshold, given as a fraction. With a NAN threshold any certain change counts.
 Verdict comparison_verdict(const Comparison *comparison, double threshold, Better better);
+// Whether a change for the worse is larger than an acceptance of `up_to` lets through.
+bool comparison_exceeds(const Comparison *comparison, double up_to, double threshold,
+                        Better better);
 // Whether the interval excludes zero, or there is none.
 bool comparison_is_certain(const Comparison *comparison);
 

@@ -1,7 +1,7 @@
 #include "tracker/rules/verdict/rows.h"
 
+#include "store/sample_summary.h"
 #include "tracker/formats/series/series_failure.h"
-#include "tracker/stats/describe.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,10 +12,8 @@ bool evidence_failed(const Evidence *evidence) {
 
 // The head of a paired comparison is the base times the change, which no sample need be near.
 double evidence_value(const Evidence *evidence) {
-    const GArray *samples = evidence->head->samples;
-    return evidence->run->origin == ORIGIN_PAIRED
-               ? stats_median((const double *)(void *)samples->data, samples->len)
-               : evidence->comparison.head;
+    return evidence->run->origin == ORIGIN_PAIRED ? measurement_summary(evidence->head).level
+                                                  : evidence->comparison.head;
 }
 
 static double finite_or_unknown(double number) {
@@ -50,6 +48,8 @@ VerdictRow *row_add(Summary *summary, const Config *config, const Evidence *evid
     set_change(row, comparison);
     row->n = comparison->n;
     row->method = comparison->method;
+    row->layouts = comparison->layouts;
+    row->as_built = finite_or_unknown(comparison->as_built);
     if (comparison->base == 0 && comparison->head != 0) {
         row_note(row, "the base is 0, so the change has a direction but no size");
     }
@@ -69,8 +69,15 @@ void row_explain_base(VerdictRow *row, const Evidence *evidence) {
     for (guint i = 0; i < evidence->notes->len; i++) {
         g_ptr_array_add(row->notes, g_strdup(evidence->notes->pdata[i]));
     }
-    if (evidence->accepted != NULL && *row->excuse == '\0' && row->verdict != VERDICT_UNCHANGED &&
-        row->verdict != VERDICT_IMPROVED) {
+    if (evidence->accepted == NULL || *row->excuse != '\0' || row->verdict == VERDICT_UNCHANGED ||
+        row->verdict == VERDICT_IMPROVED) {
+        return;
+    }
+    if (row->verdict == VERDICT_REGRESSED &&
+        comparison_exceeds(&evidence->comparison, evidence->accepted_up_to, row->threshold,
+                           row->better)) {
+        row_note(row, "that is more than was %s", evidence->accepted);
+    } else {
         set_excuse(row, g_strdup(evidence->accepted));
         row->accepted = true;
     }
@@ -138,4 +145,5 @@ void row_set_verdict(VerdictRow *row, Verdict verdict, const Comparison *compari
         row->low > -1 ? sqrt((1 + row->high) / (1 + row->low)) - 1 : (row->high - row->low) / 2;
     row->detectable = half_width < row->threshold ? row->threshold : finite_or_unknown(half_width);
     row->needed_s = finite_or_unknown(comparison->needed_s);
+    row->suspect = comparison->unproved;
 }

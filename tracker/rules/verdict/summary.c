@@ -61,6 +61,8 @@ VerdictRow *summary_add_row(Summary *summary, const char *machine, const Measure
         .threshold = NAN,
         .detectable = NAN,
         .needed_s = NAN,
+        .as_built = NAN,
+        .layouts = 1,
         .n = (int)head->samples->len,
         .method = "none",
         .notes = g_ptr_array_new_with_free_func(g_free),
@@ -138,7 +140,9 @@ ExitCode verdict_row_exit_code(const VerdictRow *row, bool strict) {
         return row->status == STATUS_WRONG ? EXIT_WRONG_RESULT : EXIT_NOT_MEASURED;
     case VERDICT_INCONCLUSIVE:
     case VERDICT_NEW:
-        return strict && !row->warn_only && *row->excuse == '\0' ? EXIT_NOT_MEASURED : EXIT_PASS;
+        return (strict || row->suspect) && !row->warn_only && *row->excuse == '\0'
+                   ? EXIT_NOT_MEASURED
+                   : EXIT_PASS;
     default:
         return EXIT_PASS;
     }

@@ -7,6 +7,8 @@
 
 // The `rule` of rows that the threshold judged.
 #define THRESHOLD_RULE "threshold"
+// That of the warnings of a large rise in peak memory.
+#define MEMORY_RULE "memory"
 
 // Most urgent first.
 typedef enum {
@@ -34,14 +36,17 @@ typedef struct {
     char *excuse;   // why an acceptance or a mute lets it through; "" if none does
     bool accepted;  // that excuse is an acceptance
     bool unproven;  // the commits after that acceptance got no verdict
+    bool suspect;   // inconclusive, but far worse in every pair
     double base;    // typical values, in `unit`
     double head;
     double change; // head/base - 1, whatever the direction
     double low;    // the interval of `change`
     double high;
-    double threshold;     // as a fraction; NAN for a rule
-    double detectable;    // if inconclusive: the size of change that could have been seen
-    double needed_s;      // if inconclusive: about how much measuring a verdict would take
+    double threshold;  // as a fraction; NAN for a rule
+    double detectable; // if inconclusive: the size of change that could have been seen
+    double needed_s;   // if inconclusive: about how much measuring a verdict would take
+    double as_built;   // the change between the untouched binaries, where layouts were judged
+    int layouts;
     int n;                // pairs, or samples of the head
     const char *method;   // a static word, such as "pairs" or "history"
     GPtrArray *notes;     // sentences to show beside the verdict

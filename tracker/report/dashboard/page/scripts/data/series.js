@@ -13,6 +13,7 @@ const MARK_KINDS = /** @type {const} */ ([
   "dirty",
   "aside",
   "standout",
+  "beside",
 ]);
 
 /** @typedef {typeof MARK_KINDS[number]} MarkKind */
@@ -58,7 +59,7 @@ function unpackPoints(packed, data) {
     marks.push({ point, kind, text: data.texts[packed.count()] });
     if (kind === "workload" || kind === "unit") {
       joints[point] = Joint.AFTER_BREAK;
-    } else if (kind === "dirty" || kind === "aside") {
+    } else if (kind === "dirty" || kind === "aside" || kind === "beside") {
       joints[point] = Joint.OFF;
     }
   }

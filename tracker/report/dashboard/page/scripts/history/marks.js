@@ -20,6 +20,7 @@ export const MARK_LOOKS = {
   dirty: ["plain", "pencil", "Working tree"],
   aside: ["plain", "branch", "Off this branch"],
   standout: ["plain", "chip", "Stands out"],
+  beside: ["plain", "slashes", "Another workload"],
 };
 
 /** @type {Record<Step["state"], Look>} */
@@ -39,7 +40,7 @@ const STEP_LABEL_PX = 74;
  * @param {Mark} mark
  */
 export function isEvent({ kind }) {
-  return kind !== "dirty" && kind !== "aside" && kind !== "standout";
+  return kind !== "dirty" && kind !== "aside" && kind !== "standout" && kind !== "beside";
 }
 
 /** @param {Mark} mark */
@@ -50,6 +51,7 @@ export function markText({ kind, text }) {
     workload: "not comparable with what came before",
     unit: `it was ${text || "none"}`,
     standout: `index ${text}`,
+    beside: "it has a history of its own",
   };
   return sentences[kind] ?? text;
 }

@@ -1,0 +1,60 @@
+#include "tracker/measure/compare/follow_up.h"
+
+#include "runners/interrupt.h"
+
+static bool has_case_of(const GPtrArray *rows, const Case *item) {
+    bool found = false;
+    for (guint i = 0; !found && i < rows->len; i++) {
+        const Series *series = &((const VerdictRow *)rows->pdata[i])->series;
+        // Whatever the parameters, since a speed-up needs the reference point of its sweep.
+        found = g_str_equal(series->benchmark, item->benchmark) &&
+                g_str_equal(series->variant, item->variant);
+    }
+    return found;
+}
+
+static Summary *compare(const FollowUp *follow_up, const char *base_id, const char *head_id,
+                        const GPtrArray *rows, GError **error) {
+    Session *session = follow_up->session;
+    g_autoptr(Source) base = source_resolve(session, base_id, error);
+    g_autoptr(Source) head = base && head_id ? source_resolve(session, head_id, error) : NULL;
+    if (base == NULL || (head_id != NULL && head == NULL)) {
+        return NULL;
+    }
+    ComparisonRequest request = *follow_up->request;
+    request.base = base;
+    request.head = head ? head : request.head;
+    // Today's config need not be that of either commit.
+    request.stores_nothing = head != NULL;
+    g_autoptr(ComparisonPlan) plan =
+        comparison_plan_of_commits(session, base, request.head, follow_up->own, error);
+    for (guint i = plan ? plan->case_pairs->len : 0; i-- > 0;) {
+        if (!has_case_of(rows, g_array_index(plan->case_pairs, CasePair, i).head)) {
+            g_array_remove_index(plan->case_pairs, i);
+        }
+    }
+    request.comparison_plan = plan;
+    return plan ? comparison_run(session, &request, error) : NULL;
+}
+
+bool follow_up_compare(const FollowUp *follow_up, const char *base_id, const char *head_id,
+                       const GPtrArray *rows, Summary **summary, GError **error) {
+    g_autoptr(GError) stop = NULL;
+    *summary =
+        interrupt_seconds_left() > 0 ? compare(follow_up, base_id, head_id, rows, &stop) : NULL;
+    if (stop != NULL && !g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
+        g_propagate_error(error, g_steal_pointer(&stop));
+        return false;
+    }
+    return true;
+}
+
+const VerdictRow *follow_up_find_row(const Summary *summary, const VerdictRow *row) {
+    for (guint i = 0; summary != NULL && i < summary->rows->len; i++) {
+        const VerdictRow *other = summary->rows->pdata[i];
+        if (g_str_equal(other->name, row->name) && g_str_equal(other->rule, row->rule)) {
+            return other;
+        }
+    }
+    return NULL;
+}

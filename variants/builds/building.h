@@ -1,0 +1,11 @@
+// Reusing a saved build, or making one: on top of an earlier build where that is sound.
+#pragma once
+
+#include "variants/builds/build_task.h"
+
+// Whether all that the saved build used is as it was, for the prepared task.
+bool building_can_reuse(const BuildTask *task, const SavedBuild *saved);
+
+// Runs the command in the prepared tree, and saves the result unless that fails the build.
+// False only where the commit is not at fault.
+bool building_run(BuildTask *task, GError **error);

@@ -1,0 +1,17 @@
+// A case is three values: how it is built, what work it does, and how it is read.
+//
+// Stored runs are found by these hashes, so what goes into them must never change.
+#pragma once
+
+#include "variants/plan/plan.h"
+
+char *case_build_hash(const Case *item);
+// Its command, parameters and input. `datasets` is the hash of their content, or "" with none.
+char *case_workload_hash(const Case *item, const char *datasets);
+// Whatever decides if a run counts, and which numbers it gives.
+char *case_reading_hash(const Case *item);
+
+// The build, the start of a run and the reading as one hash, which runs are stored with.
+char *case_recipe_hash(const Case *item);
+// Whether two cases of configs in one folder are alike in all of these.
+bool case_is_alike(const Case *one, const Case *other);
