@@ -1,5 +1,5 @@
 #include "tests/unit/support/testing.h"
-#include "tracker/measure/compare/budget.h"
+#include "tracker/measure/pairs/budget.h"
 #include "tracker/stats/looks.h"
 
 // After one pair of warm-ups.

@@ -100,7 +100,7 @@ static void checks_and_metrics_are_read(G_GNUC_UNUSED void **state) {
     assert_int_equal(config->top.wrong_exit->values[1], 3);
     const MetricSpec *rate = config->top.metrics->pdata[0];
     assert_int_equal(rate->value_group, 2);
-    assert_true(rate->higher_is_better);
+    assert_string_equal(rate->better, "higher");
     assert_int_equal(rate->pick, METRIC_PICK_NTH);
     assert_int_equal(rate->nth, 2);
 }

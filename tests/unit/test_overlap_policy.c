@@ -1,5 +1,5 @@
 #include "tests/unit/support/testing.h"
-#include "tracker/measure/compare/overlap_policy.h"
+#include "tracker/measure/pairs/overlap_policy.h"
 
 static const Usage busy = {
     .elapsed_s = 0.1, .cpu_s = 0.0998, .voluntary_switches = 1, .max_rss_bytes = 1e6};

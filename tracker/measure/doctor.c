@@ -2,6 +2,7 @@
 
 #include "runners/profiler.h"
 #include "runners/system_files.h"
+#include "runners/trace.h"
 #include "tracker/rules/verdict/evidence.h"
 #include "tracker/stats/describe.h"
 #include "tracker/stats/distributions.h"
@@ -91,6 +92,13 @@ void doctor_report_tools(DoctorReport *doctor_report, const Config *config, cons
 
 bool doctor_report_profilers(DoctorReport *doctor_report, GError **error) {
     g_autoptr(Launcher) launcher = launcher_new(error);
+    if (launcher != NULL) {
+        bool watches = trace_is_possible(launcher);
+        doctor_report_add(doctor_report, "watching", watches ? HEALTH_OK : HEALTH_WARNING,
+                          watches ? "builds and runs can be watched" : "ptrace is forbidden here",
+                          "no build is reused and no code layout is derived; allow ptrace, as with "
+                          "docker run --cap-add=SYS_PTRACE");
+    }
     for (const Profiler *const *profiler = profilers_all(); *profiler != NULL; profiler++) {
         g_auto(ProfilerState) state = {0};
         if (launcher == NULL || !profiler_examine(*profiler, launcher, &state, error)) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runners/host.h"
-#include "runners/noise.h"
+#include "tracker/measure/noise.h"
 #include "variants/plan/plan.h"
 
 #include <stdbool.h>
@@ -44,7 +44,7 @@ void doctor_report_add(DoctorReport *doctor_report, const char *name, Health hea
 
 // git, the compiler, and the programs that the plan names. `config` and `plan` may be NULL.
 void doctor_report_tools(DoctorReport *doctor_report, const Config *config, const Plan *plan);
-// Whether each of the profilers works here.
+// Whether commands can be watched here, and whether each of the profilers works.
 bool doctor_report_profilers(DoctorReport *doctor_report, GError **error);
 // Governor, turbo, SMT, load and CPU quota. `cpu_folder` is /sys/devices/system/cpu.
 void doctor_report_machine(DoctorReport *doctor_report, const Host *host, const char *cpu_folder);

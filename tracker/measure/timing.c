@@ -1,11 +1,13 @@
 #include "tracker/measure/timing.h"
 
+#include "tracker/measure/target/cpus.h"
 #include "tracker/measure/target/measurement_warnings.h"
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
+#include "tracker/measure/target/stored.h"
 #include "tracker/rules/sweeps/scaling_series.h"
-#include "variants/plan/case_hash.h"
+#include "variants/layouts/layouts.h"
 
 #include <string.h>
 
@@ -49,6 +51,38 @@ static double estimate_seconds_left(const GPtrArray *targets, int next_round, do
     return seconds * stretch;
 }
 
+// A starved run is made again, until that has doubled the number of runs.
+static bool take_sample(Target *target, int round, int padding, GError **error) {
+    if (round == 0 && !target_find_layouts(target, error)) {
+        return false;
+    }
+    for (bool repeats = true; repeats;) {
+        g_autoptr(CpuClaim) claim = target_claim_cpus(target, NULL, error);
+        RunSetting setting = {.padding = padding,
+                              .layout = layouts_for_run(target->layouts, (unsigned)round)};
+        if (claim == NULL || !target_run(target, &setting, error)) {
+            return false;
+        }
+        repeats = target_ok(target) && (target->readings == NULL ||
+                                        (target_was_starved(target) &&
+                                         target->starved_repeated++ < target->item->repetitions));
+    }
+    target->starved_kept += target_was_starved(target);
+    return target_keep(target, error);
+}
+
+static void mark_if_disturbed(Target *target) {
+    const GArray *samples = target_samples(target, METRIC_ELAPSED);
+    if (samples != NULL && 2 * (guint)target->starved_kept > samples->len) {
+        run_take_detail(target->run, DETAIL_DISTURBED,
+                        g_strdup("most runs waited for CPUs that other work had"));
+        session_warn(target->session,
+                     "most runs of %s waited for CPUs that other work had, so they are stored "
+                     "but set aside; run it again when the machine is quieter, or use `compare`",
+                     target->name);
+    }
+}
+
 static bool time_rounds(Session *session, GPtrArray *targets, GError **error) {
     int first_round = 0;
     int end_round = 0;
@@ -68,7 +102,8 @@ static bool time_rounds(Session *session, GPtrArray *targets, GError **error) {
             if (!takes_part(target, round)) {
                 continue;
             }
-            if (!target_sample(target, round >= 0, padding, error)) {
+            if (!(round < 0 ? target_warm_up(target, error)
+                            : take_sample(target, round, padding, error))) {
                 return false;
             }
             timed_s += target->last.elapsed_s;
@@ -123,6 +158,7 @@ static bool measure(Session *session, Timing *timing, GError **error) {
         (g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE) && all_have_results(targets))) {
         for (guint i = 0; i < targets->len; i++) {
             Target *target = targets->pdata[i];
+            mark_if_disturbed(target);
             warn_of_threads(target);
             warn_of_scaling(target);
             g_ptr_array_add(timing->runs, g_steal_pointer(&target->run));
@@ -142,18 +178,9 @@ static bool measure(Session *session, Timing *timing, GError **error) {
     return true;
 }
 
-static bool stands_for(const Run *run, const Session *session, const Case *item,
-                       const Workload *workload) {
+static bool is_complete(const Run *run, const Case *item) {
     const Measurement *elapsed = run_find_measurement(run, METRIC_ELAPSED);
-    if (elapsed == NULL || run->dirty || !workload_fits_run(workload, run) ||
-        run_detail(run, DETAIL_DISTURBED) != NULL ||
-        strcmp(run->machine->name, session->machine->name) != 0 ||
-        strcmp(elapsed->series.benchmark, item->benchmark) != 0) {
-        return false;
-    }
-    g_autofree char *recipe = case_recipe_hash(item);
-    return g_strcmp0(g_hash_table_lookup(run->details, "recipe"), recipe) == 0 &&
-           (elapsed->status != STATUS_OK || (int)elapsed->samples->len >= item->repetitions);
+    return elapsed->status != STATUS_OK || (int)elapsed->samples->len >= item->repetitions;
 }
 
 // Fills `timing->runs` from the store only if every case is there: variants are timed together.
@@ -169,9 +196,12 @@ static bool find_stored(Session *session, Timing *timing, GError **error) {
         if (workload == NULL) {
             return false;
         }
-        for (guint j = stored->len; j > 0 && timing->runs->len == i; j--) {
-            if (stands_for(stored->pdata[j - 1], session, item, workload)) {
-                g_ptr_array_add(timing->runs, g_ptr_array_steal_index(stored, j - 1));
+        for (int position = 0;
+             timing->runs->len == i &&
+             (position = stored_run_position(stored, session, item, workload)) >= 0;) {
+            g_autoptr(Run) run = g_ptr_array_steal_index(stored, (guint)position);
+            if (is_complete(run, item)) {
+                g_ptr_array_add(timing->runs, g_steal_pointer(&run));
             }
         }
     }

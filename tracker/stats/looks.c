@@ -53,23 +53,43 @@ size_t looks_fewest_pairs(const Looks *looks) {
     return fewest_pairs(looks, looks->alpha, 1);
 }
 
-static Change look(const Looks *looks, const double *base, const double *head, size_t count,
-                   double *alpha) {
-    bool logarithmic = stats_all_positive(base, count) && stats_all_positive(head, count);
-    g_autofree double *from = g_new(double, count);
-    g_autofree double *to = g_new(double, count);
+// Ranks over all pairs would go by the majority of the layouts, but only from some dozens of pairs
+// on. Before that they are merely wide.
+static Shift shift_of(const Looks *looks, const Paired *pairs, const double *from, const double *to,
+                      double alpha) {
+    size_t count = pairs->count;
     g_autofree double *differences = g_new(double, count);
     for (size_t i = 0; i < count; i++) {
-        from[i] = logarithmic ? log(base[i]) : base[i];
-        to[i] = logarithmic ? log(head[i]) : head[i];
         differences[i] = to[i] - from[i];
     }
+    if (paired_shows_layouts(pairs) && paired_layouts_differ(pairs, differences)) {
+        // Half, since this way is chosen when the noise within them happens to look small.
+        Shift shift = paired_layout_shift(pairs, differences, alpha / 2);
+        shift.alpha = alpha;
+        return shift;
+    }
     Shift shift =
-        looks->unpaired && smallest_paired_tail(count) > *alpha
-            ? ranks_unpaired_shift(from, count, to, count, *alpha)
-            : ranks_capped_shift(differences, count, count - count / CAPPED_ONE_IN, *alpha);
+        looks->unpaired && smallest_paired_tail(count) > alpha
+            ? ranks_unpaired_shift(from, count, to, count, alpha)
+            : ranks_capped_shift(differences, count, count - count / CAPPED_ONE_IN, alpha);
+    if (pairs->layouts > 1 && !paired_shows_layouts(pairs)) {
+        shift.estimate =
+            CLAMP(paired_level(pairs, differences, stats_median), shift.low, shift.high);
+    }
+    return shift;
+}
+
+static Change look(const Looks *looks, const Paired *pairs, double *alpha) {
+    bool logarithmic = paired_is_positive(pairs);
+    g_autofree double *from = g_new(double, pairs->count);
+    g_autofree double *to = g_new(double, pairs->count);
+    for (size_t i = 0; i < pairs->count; i++) {
+        from[i] = logarithmic ? log(pairs->base[i]) : pairs->base[i];
+        to[i] = logarithmic ? log(pairs->head[i]) : pairs->head[i];
+    }
+    Shift shift = shift_of(looks, pairs, from, to, *alpha);
     *alpha = shift.alpha;
-    double level = stats_median(base, count);
+    double level = paired_level(pairs, pairs->base, stats_median);
     double moved = logarithmic ? level * exp(shift.estimate) : level + shift.estimate;
     if (isinf(shift.low)) {
         return (Change){level, moved, relative_change(level, moved), -INFINITY, INFINITY};
@@ -78,34 +98,36 @@ static Change look(const Looks *looks, const double *base, const double *head, s
                                shift.high - shift.estimate, logarithmic);
 }
 
-Change looks_take(Looks *looks, const double *base, const double *head, size_t count) {
+Change looks_take(Looks *looks, const Paired *pairs) {
     double alpha = next_allowance(looks);
-    Change change = look(looks, base, head, count, &alpha);
+    Change change = look(looks, pairs, &alpha);
     looks->spent += alpha;
     looks->taken++;
-    looks->next_count = fewest_pairs(looks, next_allowance(looks),
-                                     MAX((size_t)((double)count * GROWTH), count + 1));
+    size_t next = fewest_pairs(looks, next_allowance(looks),
+                               MAX((size_t)((double)pairs->count * GROWTH), pairs->count + 1));
+    // Whole rounds of the layouts, once there are some.
+    looks->next_count = next + (next > 2 * pairs->layouts + 2
+                                    ? (pairs->layouts - next % pairs->layouts) % pairs->layouts
+                                    : 0);
     return change;
 }
 
-Change looks_take_last(const Looks *looks, const double *base, const double *head, size_t count) {
+Change looks_take_last(const Looks *looks, const Paired *pairs) {
     double alpha = looks->alpha - looks->spent;
-    return look(looks, base, head, count, &alpha);
+    return look(looks, pairs, &alpha);
 }
 
 size_t looks_quick_count(double alpha) {
     return MAX((size_t)ceil(log(alpha) / log(0.25)), 2);
 }
 
-Change looks_take_quick(const double *base, const double *head, size_t count, double alpha) {
-    g_autofree double *log_ratios = g_new(double, count);
-    for (size_t i = 0; i < count; i++) {
-        log_ratios[i] = log(head[i] / base[i]);
-    }
+Change looks_take_quick(const Paired *pairs, double alpha) {
+    size_t count = pairs->count;
+    g_autofree double *log_ratios = paired_log_ratios(pairs);
     double n = (double)count;
     double margin =
         student_critical(alpha, n - 1) * stats_standard_deviation(log_ratios, count) / sqrt(n);
-    double level = stats_median(base, count);
-    return change_with_margins(level, level * exp(stats_mean(log_ratios, count)), margin, margin,
-                               true);
+    double level = stats_median(pairs->base, count);
+    return change_with_margins(level, level * exp(paired_level(pairs, log_ratios, stats_mean)),
+                               margin, margin, true);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "tracker/stats/change.h"
+#include "tracker/stats/paired.h"
 
 typedef struct {
     double alpha;  // for each side, over all looks
@@ -17,16 +18,16 @@ typedef struct {
 Looks looks_plan(double alpha, bool unpaired);
 
 // The look that is due at `next_count` pairs.
-Change looks_take(Looks *looks, const double *base, const double *head, size_t count);
+Change looks_take(Looks *looks, const Paired *pairs);
 // The last look, at any count, with all that is left of the error rate. With too few pairs for
 // that, the interval is infinite.
-Change looks_take_last(const Looks *looks, const double *base, const double *head, size_t count);
+Change looks_take_last(const Looks *looks, const Paired *pairs);
 
 // One look by Student's t, for values above zero, which needs half the pairs that ranks do. It is
 // fooled most easily by runs with two modes, where a pair is fast then slow one time in four; so
 // it comes at the count where all pairs doing that is rarer than `alpha`.
 size_t looks_quick_count(double alpha);
-Change looks_take_quick(const double *base, const double *head, size_t count, double alpha);
+Change looks_take_quick(const Paired *pairs, double alpha);
 
 // The fewest pairs with which a last look that is also the first has a finite interval.
 size_t looks_fewest_pairs(const Looks *looks);

@@ -1,6 +1,7 @@
 #include "tracker/stats/sequential_test.h"
 
 #include "tracker/stats/describe.h"
+#include "tracker/stats/mean_change.h"
 #include "tracker/stats/ranks.h"
 
 #include <math.h>
@@ -8,6 +9,8 @@
 // The solo interval that overlapped pairs must agree with. It only ever holds a verdict back, so
 // it spends nothing of the error rate.
 #define AGREEMENT_ALPHA 0.0025
+// On a quiet machine that interval is narrower than what starting a process costs.
+#define AGREEMENT_SLACK 0.002
 #define BALANCED_PAIRS 8
 // Pairs of the more promising kind to each one of the other.
 #define FAVOURED_IN_A_ROW 7
@@ -18,196 +21,310 @@
 #define HUGE_CHANGE 0.6
 // Runs that differ by less are from a quiet machine.
 #define QUIET_SPREAD 0.01
-// A pair this far from the estimate is an outlier. If they lie on one side, it is a reason to
-// measure on at the first of these chances, and to doubt the estimate at the second.
-#define OUTLYING_RATIO 1.2
-#define SUSPECT_CHANCE 0.26
+// If the outliers lie on one side, it is a reason to measure on at the first of these chances, and
+// to doubt the estimate at the second. The third holds overlapped pairs back for solo outliers.
+#define SUSPECT_CHANCE 0.51
 #define LOPSIDED_CHANCE 0.02
-// Of the error rate, for a series that may overlap. The quick look has the rest.
-#define SOLO_SHARE 0.45
-#define OVERLAPPED_SHARE 0.35
+#define SOLO_SUSPECT_CHANCE 0.07
+// Two of two: at the end, so many keep a series from being called unchanged.
+#define OPEN_CHANCE 0.26
+// One pair shows a large change only from here on.
+#define LARGE_IN_ONE_PAIR 0.25
+// Fewer would miss a slow run in four one time in a hundred.
+#define FEWEST_FOR_UNCHANGED 16
+// Of the error rate. A series that may not overlap gives the rest to its solo pairs.
+#define SOLO_SHARE 0.4
+#define OVERLAPPED_SHARE 0.32
+#define QUICK_SHARE 0.2
+#define KNOWN_NOISE_SHARE 0.1
+#define MEAN_SHARE 0.08
 
-SequentialTest *sequential_test_new(double alpha, bool may_overlap, ClearTest is_clear,
-                                    const void *context) {
-    SequentialTest *sequential_test = g_new0(SequentialTest, 1);
-    sequential_test->is_clear = is_clear;
-    sequential_test->context = context;
+SequentialTest *sequential_test_new(const TestPlan *plan) {
+    SequentialTest *test = g_new0(SequentialTest, 1);
+    test->plan = *plan;
+    test->overlap_is_sound = true;
     // Doubled, since the solo pairs must point the same way, as by chance they do half of the time.
-    sequential_test->quick_alpha = 2 * alpha * (1 - SOLO_SHARE - OVERLAPPED_SHARE);
-    const double shares[PAIR_KIND_COUNT] = {may_overlap ? SOLO_SHARE : 1, OVERLAPPED_SHARE};
+    test->quick_alpha = 2 * plan->alpha * QUICK_SHARE;
+    const double shares[PAIR_KIND_COUNT] = {
+        plan->may_overlap ? SOLO_SHARE : 1 - KNOWN_NOISE_SHARE - MEAN_SHARE, OVERLAPPED_SHARE};
     for (PairKind kind = 0; kind < PAIR_KIND_COUNT; kind++) {
         // Overlapped runs wander together, so there only the pairing tells anything.
-        sequential_test->streams[kind] = (PairStream){
+        test->streams[kind] = (PairStream){
             g_array_new(FALSE, FALSE, sizeof(double)), g_array_new(FALSE, FALSE, sizeof(double)),
-            looks_plan(alpha * shares[kind], kind == PAIR_SOLO)};
+            looks_plan(plan->alpha * shares[kind], kind == PAIR_SOLO), 0};
     }
-    return sequential_test;
+    return test;
 }
 
-void sequential_test_free(SequentialTest *sequential_test) {
+void sequential_test_free(SequentialTest *test) {
     for (PairKind kind = 0; kind < PAIR_KIND_COUNT; kind++) {
-        g_array_unref(sequential_test->streams[kind].base);
-        g_array_unref(sequential_test->streams[kind].head);
+        g_array_unref(test->streams[kind].base);
+        g_array_unref(test->streams[kind].head);
     }
-    g_free(sequential_test);
+    g_free(test);
 }
 
 static const double *values(const GArray *array) {
     return (const double *)(void *)array->data;
 }
 
-static Change last_look(const PairStream *stream, const Looks *looks) {
-    return looks_take_last(looks, values(stream->base), values(stream->head), stream->base->len);
+static Paired pairs_of(const SequentialTest *test, PairKind kind) {
+    const PairStream *stream = &test->streams[kind];
+    return (Paired){values(stream->base), values(stream->head), stream->base->len,
+                    test->plan.layouts};
 }
 
-static void adopt(SequentialTest *sequential_test, PairKind kind, Change change) {
-    sequential_test->result = change;
-    sequential_test->method = kind;
-    sequential_test->pairs = sequential_test->streams[kind].base->len;
+static bool is_clear(const SequentialTest *test, const Change *change) {
+    return test->plan.is_clear(change, test->plan.context);
+}
+
+static Change last_look(const SequentialTest *test, PairKind kind) {
+    Paired pairs = pairs_of(test, kind);
+    return looks_take_last(&test->streams[kind].looks, &pairs);
 }
 
 // Overlapped times mean nothing by themselves, so the level is that of the solo runs.
-static bool adopt_overlapped(SequentialTest *sequential_test, Change change) {
-    Looks one_look = looks_plan(AGREEMENT_ALPHA, true);
-    Change solo = last_look(&sequential_test->streams[PAIR_SOLO], &one_look);
-    if (change.change < solo.low || change.change > solo.high) {
-        sequential_test->disagreed = true;
-        sequential_test_drop_overlapped(sequential_test);
-        return false;
+static bool adopt(SequentialTest *test, PairKind kind, Change change) {
+    if (kind == PAIR_OVERLAPPED) {
+        if (!test->overlap_is_sound) {
+            return false;
+        }
+        Looks one_look = looks_plan(AGREEMENT_ALPHA, true);
+        Paired pairs = pairs_of(test, PAIR_SOLO);
+        Change solo = looks_take_last(&one_look, &pairs);
+        if (!test->by_mean &&
+            (change.high < solo.low || change.low > solo.high ||
+             fmax(solo.low - change.change, change.change - solo.high) > AGREEMENT_SLACK)) {
+            test->disagreed = true;
+            sequential_test_drop_overlapped(test);
+            return false;
+        }
+        change.base = solo.base;
+        change.head = solo.base * (1 + change.change);
     }
-    change.base = solo.base;
-    change.head = solo.base * (1 + change.change);
-    adopt(sequential_test, PAIR_OVERLAPPED, change);
+    test->result = change;
+    test->method = kind;
+    test->pairs = test->streams[kind].base->len;
     return true;
 }
 
-// For g_free.
-static double *log_ratios_of(const PairStream *stream) {
-    double *log_ratios = g_new(double, stream->base->len);
-    for (guint i = 0; i < stream->base->len; i++) {
-        log_ratios[i] = log(values(stream->head)[i] / values(stream->base)[i]);
-    }
-    return log_ratios;
-}
-
-static double solo_log_ratio(const SequentialTest *sequential_test) {
-    const PairStream *solo = &sequential_test->streams[PAIR_SOLO];
-    g_autofree double *log_ratios = log_ratios_of(solo);
-    return stats_median(log_ratios, solo->base->len);
+static double solo_log_ratio(const SequentialTest *test) {
+    Paired solo = pairs_of(test, PAIR_SOLO);
+    g_autofree double *log_ratios = paired_log_ratios(&solo);
+    return stats_median(log_ratios, solo.count);
 }
 
 // Ranks pass over a slowdown of only some runs. Noise would hit both sides, so if the outliers lie
 // on one by less than this chance, the interval is stretched to the change of the mean.
-static Change allow_for_outliers(const PairStream *stream, Change change, double chance) {
-    size_t count = stream->base->len;
-    const double *base = values(stream->base);
-    const double *head = values(stream->head);
-    if (!stats_all_positive(base, count) || !stats_all_positive(head, count)) {
-        return change;
-    }
-    size_t above = 0;
-    size_t below = 0;
-    for (size_t i = 0; i < count; i++) {
-        double ratio = head[i] / base[i] / (1 + change.change);
-        above += ratio > OUTLYING_RATIO;
-        below += ratio < 1 / OUTLYING_RATIO;
-    }
-    if (ranks_sign_cdf(above + below, (double)MIN(above, below)) < chance) {
-        double of_means = relative_change(stats_mean(base, count), stats_mean(head, count));
-        change.high = above > below ? fmax(change.high, of_means) : change.high;
-        change.low = below > above ? fmin(change.low, of_means) : change.low;
+static Change allow_for_outliers(const SequentialTest *test, PairKind kind, Change change,
+                                 double chance) {
+    Paired pairs = pairs_of(test, kind);
+    Outliers outliers = paired_is_positive(&pairs) ? mean_change_outliers(&pairs, change.change)
+                                                   : (Outliers){.chance = 1};
+    if (outliers.chance < chance && outliers.above != outliers.below) {
+        double mean = mean_change_estimate(&pairs, test->plan.higher_is_better);
+        change.high = outliers.above > outliers.below ? fmax(change.high, mean) : change.high;
+        change.low = outliers.below > outliers.above ? fmin(change.low, mean) : change.low;
     }
     return change;
 }
 
-static bool quick_look_settles(SequentialTest *sequential_test) {
-    const PairStream *stream = &sequential_test->streams[PAIR_OVERLAPPED];
-    Change change = looks_take_quick(values(stream->base), values(stream->head), stream->base->len,
-                                     sequential_test->quick_alpha);
-    return fabs(change.change) > LARGE_CHANGE &&
-           change.change * solo_log_ratio(sequential_test) > 0 &&
-           sequential_test->is_clear(&change, sequential_test->context) &&
-           adopt_overlapped(sequential_test, change);
+// Replaces `*change` if the mean has certainly moved, and not as the typical run has. A look is
+// taken, and paid for, only when the outliers are so many that they could prove it.
+static bool look_at_mean(SequentialTest *test, PairKind kind, Change *change) {
+    PairStream *stream = &test->streams[kind];
+    Paired pairs = pairs_of(test, kind);
+    double alpha = test->plan.alpha * MEAN_SHARE / (test->plan.may_overlap ? PAIR_KIND_COUNT : 1) /
+                   ((stream->mean_looks + 1) * (stream->mean_looks + 2));
+    Outliers outliers =
+        paired_is_positive(&pairs) ? mean_change_outliers(&pairs, change->change) : (Outliers){0};
+    if ((double)(outliers.above + outliers.below) < -log2(alpha)) {
+        return false;
+    }
+    stream->mean_looks++;
+    double worse = test->plan.higher_is_better ? -1 : 1;
+    double estimate = mean_change_estimate(&pairs, test->plan.higher_is_better);
+    Change mean = estimate < change->low || estimate > change->high
+                      ? mean_change(&pairs, test->plan.higher_is_better, alpha)
+                      : (Change){0};
+    bool typical_is_worse = worse * change->low > 0 && worse * change->high > 0;
+    bool decides = mean.low * mean.high > 0 &&
+                   !(typical_is_worse && worse * mean.change < worse * change->change);
+    *change = decides ? mean : *change;
+    return decides;
 }
 
-void sequential_test_add(SequentialTest *sequential_test, PairKind kind, double base, double head) {
-    PairStream *stream = &sequential_test->streams[kind];
+static bool quick_look_settles(SequentialTest *test) {
+    Paired pairs = pairs_of(test, PAIR_OVERLAPPED);
+    Change change = looks_take_quick(&pairs, test->quick_alpha);
+    test->quick_alpha = 0;
+    return fabs(change.change) > LARGE_CHANGE && change.change * solo_log_ratio(test) > 0 &&
+           is_clear(test, &change) && adopt(test, PAIR_OVERLAPPED, change);
+}
+
+// An answer that would stand if nothing had changed at all.
+static bool says_unchanged(const SequentialTest *test, const Change *change) {
+    Change with_zero = *change;
+    with_zero.low = fmin(change->low, 0);
+    with_zero.high = fmax(change->high, 0);
+    return is_clear(test, &with_zero);
+}
+
+static bool is_clear_for_all_runs(SequentialTest *test, PairKind kind, const Change *change) {
+    Change cautious = allow_for_outliers(test, kind, *change, SUSPECT_CHANCE);
+    if (kind == PAIR_OVERLAPPED) {
+        cautious = allow_for_outliers(test, PAIR_SOLO, cautious, SOLO_SUSPECT_CHANCE);
+    }
+    bool clear = is_clear(test, &cautious);
+    test->leans = !clear && is_clear(test, change);
+    return clear;
+}
+
+void sequential_test_add(SequentialTest *test, PairKind kind, double base, double head) {
+    PairStream *stream = &test->streams[kind];
     g_array_append_val(stream->base, base);
     g_array_append_val(stream->head, head);
-    if (!sequential_test->settled && kind == PAIR_OVERLAPPED &&
-        stream->base->len == looks_quick_count(sequential_test->quick_alpha)) {
-        sequential_test->settled = quick_look_settles(sequential_test);
+    if (!test->settled && kind == PAIR_OVERLAPPED && test->quick_alpha > 0 &&
+        stream->base->len == looks_quick_count(test->quick_alpha)) {
+        test->settled = quick_look_settles(test);
     }
-    if (sequential_test->settled || stream->base->len != stream->looks.next_count) {
+    if (test->settled || stream->base->len != stream->looks.next_count) {
         return;
     }
-    Change change =
-        looks_take(&stream->looks, values(stream->base), values(stream->head), stream->base->len);
-    Change cautious = allow_for_outliers(stream, change, SUSPECT_CHANCE);
-    bool clear = sequential_test->is_clear(&cautious, sequential_test->context);
-    if (kind == PAIR_SOLO) {
-        adopt(sequential_test, kind, change);
+    Paired pairs = pairs_of(test, kind);
+    Change change = looks_take(&stream->looks, &pairs);
+    test->by_mean = look_at_mean(test, kind, &change);
+    bool clear =
+        test->by_mean ? is_clear(test, &change) : is_clear_for_all_runs(test, kind, &change);
+    if (!clear && test->looks_unchanged && test->method != kind) {
+        return;
     }
-    sequential_test->settled =
-        clear && (kind == PAIR_SOLO || adopt_overlapped(sequential_test, change));
+    clear = (clear || kind == PAIR_SOLO) && adopt(test, kind, change) && clear;
+    test->looks_unchanged = clear && says_unchanged(test, &change);
+    test->settled = clear && !test->looks_unchanged;
 }
 
-void sequential_test_drop_overlapped(SequentialTest *sequential_test) {
-    PairStream *stream = &sequential_test->streams[PAIR_OVERLAPPED];
+// This look can raise no alarm, so it spends nothing of the error rate.
+void sequential_test_confirm(SequentialTest *test) {
+    PairKind kind = test->method;
+    if (!test->looks_unchanged || test->settled ||
+        test->streams[kind].base->len < FEWEST_FOR_UNCHANGED) {
+        return;
+    }
+    Change change = last_look(test, kind);
+    test->by_mean = false;
+    test->settled = is_clear_for_all_runs(test, kind, &change) && says_unchanged(test, &change) &&
+                    adopt(test, kind, change);
+    test->looks_unchanged = false;
+}
+
+void sequential_test_use_known_noise(SequentialTest *test, const KnownNoise *known) {
+    Paired pairs = pairs_of(test, PAIR_SOLO);
+    if (test->settled || known->freedom == 0 || !paired_is_positive(&pairs)) {
+        return;
+    }
+    // It is taken at two pairs and at three.
+    Change change = known_noise_change(&pairs, known, test->plan.alpha * KNOWN_NOISE_SHARE / 2);
+    test->quick_alpha = 0;
+    test->by_known_noise = test->settled =
+        is_clear(test, &change) && !says_unchanged(test, &change) && adopt(test, PAIR_SOLO, change);
+}
+
+void sequential_test_drop_overlapped(SequentialTest *test) {
+    PairStream *stream = &test->streams[PAIR_OVERLAPPED];
     g_array_set_size(stream->base, 0);
     g_array_set_size(stream->head, 0);
-    if (sequential_test->method == PAIR_OVERLAPPED) {
-        sequential_test->method = PAIR_SOLO;
-        sequential_test->settled = false;
+    if (test->method == PAIR_OVERLAPPED) {
+        test->method = PAIR_SOLO;
+        test->settled = test->looks_unchanged = false;
     }
 }
 
-void sequential_test_finish(SequentialTest *sequential_test) {
-    if (sequential_test->settled) {
+bool sequential_test_lacks_pairs(const SequentialTest *test) {
+    const PairStream *solo = &test->streams[PAIR_SOLO];
+    return !test->settled && solo->base->len < looks_fewest_pairs(&solo->looks);
+}
+
+void sequential_test_finish(SequentialTest *test, const KnownNoise *known) {
+    if (test->settled) {
         return;
     }
-    sequential_test->settled = true;
-    const PairStream *solo = &sequential_test->streams[PAIR_SOLO];
-    const PairStream *overlapped = &sequential_test->streams[PAIR_OVERLAPPED];
-    adopt(sequential_test, PAIR_SOLO, last_look(solo, &solo->looks));
-    if (overlapped->base->len > 0) {
-        Change change = last_look(overlapped, &overlapped->looks);
-        if (change.high - change.low < sequential_test->result.high - sequential_test->result.low) {
-            adopt_overlapped(sequential_test, change);
+    Paired solo = pairs_of(test, PAIR_SOLO);
+    test->by_known_noise = known != NULL && known->freedom > 0 && solo.count > 1 &&
+                           sequential_test_lacks_pairs(test) && paired_is_positive(&solo);
+    test->by_mean = false;
+    adopt(test, PAIR_SOLO,
+          test->by_known_noise
+              ? known_noise_change(&solo, known, test->streams[PAIR_SOLO].looks.alpha)
+              : last_look(test, PAIR_SOLO));
+    if (test->streams[PAIR_OVERLAPPED].base->len > 0) {
+        Change change = last_look(test, PAIR_OVERLAPPED);
+        if (change.high - change.low < test->result.high - test->result.low &&
+            adopt(test, PAIR_OVERLAPPED, change)) {
+            test->by_known_noise = false;
         }
     }
-    Change ranked = sequential_test->result;
-    sequential_test->result = allow_for_outliers(&sequential_test->streams[sequential_test->method],
-                                                 ranked, LOPSIDED_CHANCE);
-    sequential_test->lopsided =
-        sequential_test->result.low < ranked.low || sequential_test->result.high > ranked.high;
+    test->settled = true;
+    Change typical = test->result;
+    Change mean = typical;
+    test->by_mean = look_at_mean(test, test->method, &mean);
+    if (test->by_mean) {
+        adopt(test, test->method, mean);
+        return;
+    }
+    test->result = allow_for_outliers(test, test->method, typical, LOPSIDED_CHANCE);
+    test->lopsided = test->result.low < typical.low || test->result.high > typical.high;
+    // A few slow runs leave it open, if they are all that keeps it from being unchanged.
+    if (!test->lopsided && test->leans) {
+        test->result = allow_for_outliers(test, test->method, typical, OPEN_CHANCE);
+    }
+}
+
+bool sequential_test_looks_far_worse(const SequentialTest *test, double threshold) {
+    Paired solo = pairs_of(test, PAIR_SOLO);
+    bool is_rate = test->plan.higher_is_better;
+    double large = fmax(2 * threshold, solo.count > 1 ? LARGE_CHANGE : LARGE_IN_ONE_PAIR);
+    if (solo.count == 0 || !paired_is_positive(&solo)) {
+        return false;
+    }
+    g_autofree double *log_ratios = paired_log_ratios(&solo);
+    double least = is_rate ? -stats_quantile(log_ratios, solo.count, 1)
+                           : stats_quantile(log_ratios, solo.count, 0);
+    Paired deciding = pairs_of(test, test->method);
+    double mean = test->lopsided ? log1p(mean_change_estimate(&deciding, is_rate)) : 0;
+    return fmax(least, is_rate ? -mean : mean) > log1p(large);
 }
 
 // In proportion to the final interval if this kind got all the pairs that are left, going by one
 // quantile of its deviations.
-static double width_in_reach(const PairStream *stream, double probability, double pairs_left) {
-    guint count = stream->base->len;
-    g_autofree double *deviations = log_ratios_of(stream);
+static double width_in_reach(const SequentialTest *test, PairKind kind, double probability,
+                             double pairs_left) {
+    guint count = test->streams[kind].base->len;
+    Paired pairs = pairs_of(test, kind);
+    g_autofree double *deviations = paired_log_ratios(&pairs);
     double median = stats_median(deviations, count);
+    bool by_layout = paired_shows_layouts(&pairs);
+    // From the next pair of the same layout, once there is one for most.
+    count -= by_layout ? (guint)pairs.layouts : 0;
     for (guint i = 0; i < count; i++) {
-        deviations[i] = fabs(deviations[i] - median);
+        deviations[i] = by_layout ? fabs(deviations[i] - deviations[i + pairs.layouts]) / G_SQRT2
+                                  : fabs(deviations[i] - median);
     }
     return stats_quantile(deviations, count, probability) / sqrt(count + fmax(pairs_left, 0));
 }
 
-static bool solo_is_quieter(const SequentialTest *sequential_test, double probability,
-                            double pairs_left) {
-    return width_in_reach(&sequential_test->streams[PAIR_SOLO], probability, pairs_left) <
-           width_in_reach(&sequential_test->streams[PAIR_OVERLAPPED], probability, pairs_left);
+static bool solo_is_quieter(const SequentialTest *test, double probability, double pairs_left) {
+    return width_in_reach(test, PAIR_SOLO, probability, pairs_left) <
+           width_in_reach(test, PAIR_OVERLAPPED, probability, pairs_left);
 }
 
 // One kind gives the verdict, so an even split would waste half of the time. Solo pairs must win
 // twice: the median overlooks their second mode, and two outliers sway the quartile of a few pairs.
-int sequential_test_overlapped_to_follow(const SequentialTest *sequential_test, double pairs_left) {
-    bool favours_solo = sequential_test->streams[PAIR_OVERLAPPED].base->len >= FAVOURED_IN_A_ROW &&
-                        solo_is_quieter(sequential_test, 0.5, pairs_left) &&
-                        solo_is_quieter(sequential_test, 0.75, pairs_left);
-    return favours_solo ? sequential_test->streams[PAIR_SOLO].base->len % FAVOURED_IN_A_ROW == 0
+int sequential_test_overlapped_to_follow(const SequentialTest *test, double pairs_left) {
+    bool favours_solo = test->streams[PAIR_OVERLAPPED].base->len >= FAVOURED_IN_A_ROW &&
+                        solo_is_quieter(test, 0.5, pairs_left) &&
+                        solo_is_quieter(test, 0.75, pairs_left);
+    return favours_solo ? test->streams[PAIR_SOLO].base->len % FAVOURED_IN_A_ROW == 0
                         : FAVOURED_IN_A_ROW;
 }
 
@@ -216,13 +333,12 @@ static double log_range(const GArray *times) {
                stats_quantile(values(times), times->len, 0));
 }
 
-bool sequential_test_wants_quick_look(const SequentialTest *sequential_test) {
-    const PairStream *solo = &sequential_test->streams[PAIR_SOLO];
-    if (solo->base->len < 2 || sequential_test->streams[PAIR_OVERLAPPED].base->len >=
-                                   looks_quick_count(sequential_test->quick_alpha)) {
+bool sequential_test_wants_quick_look(const SequentialTest *test) {
+    const PairStream *solo = &test->streams[PAIR_SOLO];
+    if (solo->base->len < 2 || test->quick_alpha == 0) {
         return false;
     }
-    double size = expm1(fabs(solo_log_ratio(sequential_test)));
+    double size = expm1(fabs(solo_log_ratio(test)));
     // Two noisy pairs may well show only a part of a large change.
     return size > LARGE_CHANGE / 2 && size < HUGE_CHANGE &&
            fmax(log_range(solo->base), log_range(solo->head)) > QUIET_SPREAD;
@@ -238,11 +354,10 @@ bool sequential_test_is_clear(const Change *change, double threshold) {
     return inside || (beyond && size > threshold);
 }
 
-double sequential_test_effort_needed(const SequentialTest *sequential_test, double threshold) {
-    const Change *change = &sequential_test->result;
+double sequential_test_effort_needed(const SequentialTest *test, double threshold) {
+    const Change *change = &test->result;
     if (isinf(change->low)) {
-        return (double)looks_fewest_pairs(&sequential_test->streams[PAIR_SOLO].looks) /
-               (double)sequential_test->pairs;
+        return (double)looks_fewest_pairs(&test->streams[PAIR_SOLO].looks) / (double)test->pairs;
     }
     // The interval narrows with the root of the pairs. An estimate that is close to the threshold
     // will have moved by then, so the room is never taken for less than half of it.

@@ -22,7 +22,8 @@ static int by_difference(const void *left, const void *right) {
     return (gap > 0) - (gap < 0);
 }
 
-TrimmedShift trimmed_shift(const double *base, const double *head, size_t count, double alpha) {
+// Its `margin` is the standard error. Adds its degrees of freedom.
+static TrimmedShift trim(const double *base, const double *head, size_t count, double *freedom) {
     g_autofree Pair *pairs = g_new(Pair, count);
     for (size_t i = 0; i < count; i++) {
         pairs[i] = (Pair){base[i], head[i]};
@@ -39,9 +40,27 @@ TrimmedShift trimmed_shift(const double *base, const double *head, size_t count,
         shift.head += nearest == i ? pairs[i].head / kept : 0;
     }
     if (count > 1) {
-        double error = stats_standard_deviation(winsorized, count) *
+        shift.margin = stats_standard_deviation(winsorized, count) *
                        sqrt((double)(count - 1) / (kept * (kept - 1)));
-        shift.margin = student_critical(alpha, kept - 1) * error;
+        *freedom += kept - 1;
     }
     return shift;
+}
+
+TrimmedShift trimmed_shift(const Paired *pairs, double alpha) {
+    Paired grouped = *pairs;
+    grouped.layouts = pairs->count >= 2 * pairs->layouts ? pairs->layouts : 1;
+    double layouts = (double)grouped.layouts;
+    TrimmedShift mean = {0};
+    double freedom = 0;
+    for (size_t layout = 0, count = 0; layout < grouped.layouts; layout++) {
+        g_autofree double *base = paired_of_layout(&grouped, pairs->base, layout, &count);
+        g_autofree double *head = paired_of_layout(&grouped, pairs->head, layout, &count);
+        TrimmedShift own = trim(base, head, count, &freedom);
+        mean.base += own.base / layouts;
+        mean.head += own.head / layouts;
+        mean.margin = hypot(mean.margin, own.margin / layouts);
+    }
+    mean.margin *= freedom > 0 ? student_critical(alpha, freedom) : 1;
+    return mean;
 }

@@ -2,6 +2,7 @@
 // Tukey and McLaughlin, Sankhya A 25, 1963. Unlike medians, such means add up to about the whole.
 #pragma once
 
+#include "tracker/stats/paired.h"
 #include <stddef.h>
 
 typedef struct {
@@ -10,5 +11,6 @@ typedef struct {
     double margin; // of head - base; INFINITY for one pair
 } TrimmedShift;
 
-// From eight pairs on, a fifth is left out at each end. `alpha` is for one side; `count` is not 0.
-TrimmedShift trimmed_shift(const double *base, const double *head, size_t count, double alpha);
+// From eight pairs on, a fifth is left out at each end. Once each layout has two pairs, that is
+// done within each, and the result is their mean. `alpha` is for one side. There must be a pair.
+TrimmedShift trimmed_shift(const Paired *pairs, double alpha);

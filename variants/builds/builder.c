@@ -40,6 +40,7 @@ void builder_free(Builder *builder) {
     g_free(builder->real_cache);
     g_hash_table_unref(builder->in_use);
     g_hash_table_unref(builder->latest);
+    g_clear_pointer(&builder->objects, g_hash_table_unref);
     worktree_free(builder->worktree);
     g_hash_table_unref(builder->failures);
     g_free(builder);

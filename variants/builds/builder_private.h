@@ -20,6 +20,7 @@ struct Builder {
     bool can_watch;
     GHashTable *in_use;   // BuiltTrees by key
     GHashTable *latest;   // by recipe, the key of its last build
+    GHashTable *objects;  // see variants/layouts/objects.c; may be NULL
     WorkTree *worktree;   // once scanned
     GHashTable *failures; // Builds by key, so that no benchmark waits for a failure a second time
 };

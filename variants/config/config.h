@@ -51,8 +51,9 @@ typedef struct {
     const GRegex *pattern; // raw bytes, multi-line
     int value_group;       // the group `value`, else the first; 0 if the pattern has none
     int name_group;        // the group `name`, which gives a series a match; else -1
+    int unit_group;        // the group `unit`, which says in what the value is printed; else -1
     const char *unit;      // "" if not given
-    bool higher_is_better;
+    const char *better;    // "lower" or "higher"; NULL: the unit and the name decide
     MetricPick pick;
     int nth;                 // from 1, for METRIC_PICK_NTH
     const char *file;        // relative to the run's directory; NULL: the output
@@ -104,6 +105,7 @@ typedef struct {
     const Sweep *ranks;
     const PinSpec *pin;
     const bool *overlap;
+    const char *layouts; // "auto" or "off"
     const int *repetitions;
     const int *warmup;
     const double *timeout_s;       // 0: none

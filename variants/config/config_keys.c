@@ -74,9 +74,11 @@ static const ConfigType pick = {.expected =
                                 .read = config_read_pick};
 static const ConfigType reference = {.expected = "a count of threads or ranks, or lowest",
                                      .read = config_read_reference};
-static const ConfigType direction = {.expected = "lower or higher",
-                                     .read = config_read_choice_switch,
-                                     .choices = WORDS("lower", "higher")};
+static const ConfigType direction = {
+    .expected = "lower or higher", .read = config_read_choice, .choices = WORDS("lower", "higher")};
+static const ConfigType layouts = {.expected = "auto or off",
+                                   .read = config_read_choice,
+                                   .choices = WORDS("auto", "off", "true", "false")};
 static const ConfigType scaling_kind = {.expected = "strong or weak",
                                         .read = config_read_choice_switch,
                                         .choices = WORDS("strong", "weak")};
@@ -156,8 +158,7 @@ static const ConfigKey metric_keys[] = {
     {"pattern", &pattern, PLACE_ANY, offsetof(MetricSpec, pattern),
      "Finds the value in the output"},
     {"unit", &text, PLACE_ANY, offsetof(MetricSpec, unit), "The unit that the program prints"},
-    {"better", &direction, PLACE_ANY, offsetof(MetricSpec, higher_is_better),
-     "Which way is an improvement"},
+    {"better", &direction, PLACE_ANY, offsetof(MetricSpec, better), "Which way is an improvement"},
     {"pick", &pick, PLACE_ANY, WHOLE, "Which of several matches counts"},
     {"file", &path, PLACE_ANY, offsetof(MetricSpec, file),
      "A file that the program writes, to search in place of its output"},
@@ -228,6 +229,8 @@ const ConfigKey config_keys[] = {
     {"pin", &pin, PLACE_ANY, SETTING(pin), "Which CPUs the run and its threads stay on"},
     {"overlap", &boolean, PLACE_ANY, SETTING(overlap),
      "Whether compare may run both sides at once"},
+    {"layouts", &layouts, PLACE_ANY, SETTING(layouts),
+     "Whether to judge several placements of the code, or the binary as built"},
     {"repetitions", &repetitions, PLACE_ANY, SETTING(repetitions), "How many runs to time"},
     {"warmup", &warmups, PLACE_ANY, SETTING(warmup), "How many untimed runs come first"},
     {"timeout", &duration, PLACE_ANY, SETTING(timeout_s), "The longest that one run may take"},

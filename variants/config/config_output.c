@@ -121,21 +121,22 @@ bool config_read_pick(ConfigValue value, void *field, GError **error) {
 
 static bool find_groups(MetricSpec *metric, const YamlNode *name, GError **error) {
     metric->name_group = g_regex_get_string_number(metric->pattern, "name");
+    metric->unit_group = g_regex_get_string_number(metric->pattern, "unit");
     metric->value_group = g_regex_get_string_number(metric->pattern, "value");
     if (metric->value_group >= 0) {
         return true;
     }
     metric->value_group = MIN(g_regex_get_capture_count(metric->pattern), 1);
-    return metric->name_group < 0 ||
+    return (metric->name_group < 0 && metric->unit_group != 1) ||
            yaml_node_fail(name, error,
-                          "the pattern of '%s' has a group 'name' but no group 'value'; put "
+                          "the pattern of '%s' has a group '%s' but no group 'value'; put "
                           "(?P<value>...) around the number",
-                          metric->name);
+                          metric->name, metric->name_group < 0 ? "unit" : "name");
 }
 
 static bool read_metric(ConfigValue value, const YamlNode *name, MetricSpec *metric,
                         GError **error) {
-    *metric = (MetricSpec){.name = name->text, .unit = "", .name_group = -1};
+    *metric = (MetricSpec){.name = name->text, .unit = "", .name_group = -1, .unit_group = -1};
     bool read = value.node->kind == YAML_KIND_SCALAR
                     ? config_read_pattern(value, &metric->pattern, error)
                     : config_value_read_keys(value, metric, error);

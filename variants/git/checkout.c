@@ -8,6 +8,7 @@
 #include "variants/git/submodule.h"
 #include "variants/git/worktree.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -251,7 +252,9 @@ static bool check_out_level(const Level *level, GError **error) {
         return false;
     }
     const char *shared = cache_entry_content(entry);
-    mkdir(shared, 0777);
+    if (mkdir(shared, 0777) != 0 && errno != EEXIST) {
+        return file_tree_fail("create", shared, error);
+    }
     cache_entry_end_writing(entry);
     return write_files_anew(level, folder, shared, error) &&
            tidy_level(level, folder, shared, error);

@@ -95,7 +95,7 @@ static void hash_reading(GChecksum *hash, const Case *item) {
         hash_list(hash, (const char *const[]){metric->name, g_regex_get_pattern(metric->pattern),
                                               metric->unit, metric->file, NULL});
         g_string_append_printf(numbers, ",%d %d %d", metric->pick, metric->nth,
-                               metric->higher_is_better);
+                               g_strcmp0(metric->better, "higher") == 0);
     }
     hash_text(hash, numbers->str);
     if (item->format != NULL) {

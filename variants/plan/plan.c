@@ -66,7 +66,7 @@ static bool read_flags(PlanInputs *inputs, const PlanOverrides *overrides, GErro
         {"ranks", overrides->ranks},     {"repetitions", overrides->repetitions},
         {"warmup", overrides->warmup},   {"timeout", overrides->timeout},
         {"pin", overrides->pin},         {"threshold", overrides->threshold},
-        {"overlap", overrides->overlap},
+        {"overlap", overrides->overlap}, {"layouts", overrides->layouts},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
         if (!config_read_flag(inputs->memory, flags[i].key, flags[i].text, &inputs->flags, error)) {

@@ -22,7 +22,8 @@ typedef struct {
     const char *timeout;
     const char *threshold;
     const char *pin;
-    const char *overlap;           // "true" or "false"
+    const char *overlap; // "true" or "false"
+    const char *layouts;
     const char *const *benchmarks; // only these
     const char *const *variants;
 } PlanOverrides;
@@ -69,6 +70,7 @@ typedef struct {
     double build_timeout_s; // likewise
     double threshold;       // NAN: off
     bool overlap;           // true unless turned off
+    bool layouts;           // likewise
     const char *mute;       // the reason
     ScalingSpec scaling;
 } Case;

@@ -100,6 +100,7 @@ static void fill_sampling(Case *item, const CaseSources *sources) {
     const double *build_timeout_s = SETTING(sources, build_timeout_s);
     const double *threshold = SETTING(sources, threshold);
     const bool *overlap = SETTING(sources, overlap);
+    const char *layouts = SETTING(sources, layouts);
     const ScalingSpec *scaling = SETTING(sources, scaling);
     item->repetitions = repetitions != NULL ? *repetitions : CONFIG_DEFAULT_REPETITIONS;
     item->warmup = warmup != NULL ? *warmup : CONFIG_DEFAULT_WARMUP;
@@ -107,6 +108,7 @@ static void fill_sampling(Case *item, const CaseSources *sources) {
     item->build_timeout_s = build_timeout_s != NULL ? *build_timeout_s : 0;
     item->threshold = threshold != NULL ? *threshold : CONFIG_DEFAULT_THRESHOLD;
     item->overlap = overlap == NULL || *overlap;
+    item->layouts = g_strcmp0(layouts, "off") != 0 && g_strcmp0(layouts, "false") != 0;
     item->scaling = scaling != NULL ? *scaling : (ScalingSpec){0};
     item->mute = unless_empty(SETTING(sources, mute));
 }

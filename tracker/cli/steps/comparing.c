@@ -9,6 +9,7 @@ const Option comparing_options[] = {
     {"threshold", "PERCENT", "The change that matters, such as 2%, or off", NULL},
     {"budget", "TIME", "Measuring time for each benchmark, variant and parameter set", NULL},
     {"no-overlap", NULL, "Never run the two sides at once", NULL},
+    {"force", NULL, "Time the two sides even if they run the same bytes", NULL},
     {0},
 };
 
@@ -145,7 +146,7 @@ static Summary *compare_sides(Workspace *workspace, Session *session, const Side
 Summary *comparing_run(Workspace *workspace, const Sides *sides, GError **error) {
     const Arguments *arguments = workspace_arguments(workspace);
     g_autoptr(ProgressDisplay) display = progress_display_new();
-    ComparisonRequest request = {0};
+    ComparisonRequest request = {.times_identical = arguments_has(arguments, "force")};
     SessionSetup setup;
     if (!arguments_duration(arguments, "budget", &request.budget_s, error) ||
         !measuring_setup(workspace, display, &setup, error)) {

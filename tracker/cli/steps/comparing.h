@@ -5,7 +5,8 @@
 #include "tracker/measure/compare/comparison_plan.h"
 #include "tracker/rules/judge/judge.h"
 
-// --threshold, --budget, --no-overlap. Commands add measuring_options and selection_options.
+// --threshold, --budget, --no-overlap, --force. Commands add measuring_options and
+// selection_options.
 extern const Option comparing_options[];
 extern const Option variant_options[]; // --variants
 

@@ -9,6 +9,8 @@ const Option measuring_options[] = {
     {"warmup", "N", "Untimed runs before the timed ones", NULL},
     {"timeout", "TIME", "End a run that takes longer than this", NULL},
     {"pin", "CPUS", "Pin runs: true, close or spread; or to CPUs such as 0-3", NULL},
+    {"layouts", "MODE", "auto: judge several placements of the code; off: the binary as built",
+     NULL},
     {0},
 };
 
@@ -24,6 +26,7 @@ PlanOverrides measuring_overrides(const Arguments *arguments) {
         .threshold = arguments_value(arguments, "threshold"),
         .pin = arguments_value(arguments, "pin"),
         .overlap = arguments_has(arguments, "no-overlap") ? "false" : NULL,
+        .layouts = arguments_value(arguments, "layouts"),
         .benchmarks = arguments_values(arguments, "benchmark"),
         .variants = arguments_values(arguments, "variant"),
     };

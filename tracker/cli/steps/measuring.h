@@ -5,7 +5,7 @@
 #include "tracker/cli/steps/workspace.h"
 #include "tracker/measure/session/session.h"
 
-// --build, --threads, --ranks, --warmup, --timeout, --pin
+// --build, --threads, --ranks, --warmup, --timeout, --pin, --layouts
 extern const Option measuring_options[];
 
 PlanOverrides measuring_overrides(const Arguments *arguments);

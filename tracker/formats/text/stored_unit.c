@@ -160,6 +160,19 @@ bool stored_unit_between(const char *from, const char *to, StoredUnit *conversio
            g_ascii_strcasecmp(source.per, target.per) == 0;
 }
 
+const char *stored_unit_plain(const char *unit) {
+    static const char *const names[][2] = {{"cycles/s", "Hz"}, {"flop/s", "FLOP/s"}, {"J/s", "W"}};
+    Dimension dimension = dimension_of(unit);
+    g_autofree char *plain =
+        g_strconcat(dimension.of, *dimension.per ? "/" : "", dimension.per, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_str_equal(plain, names[i][0])) {
+            return names[i][1];
+        }
+    }
+    return g_intern_string(plain);
+}
+
 // Each word is followed by a bar. One that ends in a space must end there in the name too.
 static bool mentions(const char *name, const char *words) {
     size_t length = strlen(name);
@@ -185,7 +198,8 @@ Better stored_unit_better(const char *unit, const char *metric) {
     static const char costs[] =
         " miss| stall| bound | latency| lat | conflict| error| idle| cpi | fault| switch| migrat|"
         " divergen| noise| power| spill| no eligible| cycles per | overhead| spread | port util|"
-        " ports util| front end bandwidth| fetch bandwidth| std | imbalance| time | cs |";
+        " ports util| front end bandwidth| fetch bandwidth| std | imbalance| time | cs |"
+        " peak rss| peak mem| peak heap|";
     static const char gains[] =
         " throughput| bandwidth| bw |flops |iops | hit| util| occupancy| efficien| speedup|"
         " speed | ipc | per sec| per s | per cycle| frequency| clocks | score | fom | rate |"
@@ -216,4 +230,9 @@ Better stored_unit_better(const char *unit, const char *metric) {
     return is_work || (!mentions(words, costs) && (is_rate || mentions(words, gains)))
                ? BETTER_HIGHER
                : BETTER_LOWER;
+}
+
+Better stored_unit_direction(const char *stated, const char *unit, const char *metric) {
+    Better better = BETTER_LOWER;
+    return better_from_name(stated, &better) ? better : stored_unit_better(unit, metric);
 }

@@ -20,6 +20,13 @@ double stored_unit_convert(const StoredUnit *unit, double value);
 // they are of unlike dimensions. The result's name is `to`.
 bool stored_unit_between(const char *from, const char *to, StoredUnit *conversion);
 
+// The unit without prefixes in which `unit` and its like can all be expressed: `B/s` for `MB/s`.
+// It is interned.
+const char *stored_unit_plain(const char *unit);
+
 // For a file that does not say: rates are better higher, times and sizes lower, and otherwise the
 // metric's name decides ("hit rate", "utilization"). Lower if nothing tells.
 Better stored_unit_better(const char *unit, const char *metric);
+
+// The same, unless `stated`, which may be NULL, is "lower" or "higher".
+Better stored_unit_direction(const char *stated, const char *unit, const char *metric);

@@ -231,16 +231,16 @@ static Journal *open_journal(const BisectionRun *hunt, GError **error) {
 bool bisection_run(Session *session, const BisectionRequest *request, Bisection *bisection,
                    GError **error) {
     double started_s = session_now_s();
-    g_autoptr(Launcher) second_launcher = launcher_new(error);
+
     BisectionRun hunt = {
         .request = request,
         .result = bisection,
         .tester = {.session = session,
-                   .second_launcher = second_launcher,
+
                    .own = request->own,
                    .followed_series = {.judge = request->judge, .pattern = request->pattern},
                    .budget_s = request->budget_s}};
-    if (second_launcher == NULL || !check_pattern(&hunt.tester, error)) {
+    if (!check_pattern(&hunt.tester, error)) {
         return false;
     }
     hunt.journal = open_journal(&hunt, error);

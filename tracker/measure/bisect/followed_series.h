@@ -3,6 +3,7 @@
 
 #include "tracker/measure/bisect/trial.h"
 #include "tracker/rules/judge/judge.h"
+#include "variants/plan/plan.h"
 
 // Everything is borrowed.
 typedef struct {

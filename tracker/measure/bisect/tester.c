@@ -1,6 +1,7 @@
 #include "tracker/measure/bisect/tester.h"
 
 #include "tracker/measure/compare/comparison.h"
+#include "tracker/measure/target/harness.h"
 
 #include <math.h>
 
@@ -10,7 +11,8 @@ typedef struct {
     ComparisonRequest request;
     GArray *positions; // of the cases in the plan, one for each case comparison
     GPtrArray *case_comparisons;
-    int interest; // the highest among the series that the first pairs gave
+    GPtrArray *borrowed; // by the drivers
+    int interest;        // the highest among the series that the first pairs gave
 } Match;
 
 Source tester_source(const Commit *commit) {
@@ -33,7 +35,7 @@ ComparisonPlan *tester_line_up(const Tester *tester, const Source *base, const S
 
 // The side whose series are the candidates. A run that failed has only `elapsed`.
 static const Target *leading_side(const CaseComparison *case_comparison) {
-    Target *const *sides = case_comparison->pairs.sides;
+    Target *const *sides = case_comparison->pairs->sides;
     return !target_ok(sides[HEAD]) && sides[BASE] && target_ok(sides[BASE]) ? sides[BASE]
                                                                             : sides[HEAD];
 }
@@ -44,16 +46,16 @@ static bool is_wanted(const Match *match, const Measurement *measurement) {
 }
 
 static bool open_case_comparison(Match *match, CaseComparison *case_comparison, GError **error) {
-    Target *base = case_comparison->pairs.sides[BASE];
-    Target *head = case_comparison->pairs.sides[HEAD];
+    Target *base = case_comparison->pairs->sides[BASE];
+    Target *head = case_comparison->pairs->sides[HEAD];
     head->may_lack_metrics = true;
-    if (!case_comparison_open(case_comparison, error)) {
+    if (!pair_driver_open(case_comparison->driver, error)) {
         return false;
     }
     // A head that times out in its warm-up leaves the base without a sample to set against that.
     if (base != NULL && base->run->measurements->len == 0 &&
-        run_status(head->run) == STATUS_TIMED_OUT &&
-        !target_sample(base, true, target_random_padding(), error)) {
+        run_status(head->run) == STATUS_TIMED_OUT && target_ok(base) &&
+        !(target_run(base, &(RunSetting){0}, error) && target_keep(base, error))) {
         return false;
     }
     const Target *leader = leading_side(case_comparison);
@@ -75,8 +77,8 @@ static double threshold_of(const Match *match, const Target *target, const Measu
     return isnan(threshold) ? CONFIG_DEFAULT_THRESHOLD : threshold;
 }
 
-static bool differs_or_not(const Change *change, const void *series_test) {
-    return sequential_test_is_clear(change, ((const SeriesTest *)series_test)->threshold);
+static bool differs_or_not(const Change *change, const void *threshold) {
+    return sequential_test_is_clear(change, *(const double *)threshold);
 }
 
 static int count_wanted(const Match *match) {
@@ -91,24 +93,55 @@ static int count_wanted(const Match *match) {
     return count;
 }
 
+// The data of one case's stopping rule.
+typedef struct {
+    const Match *match;
+    const Target *head;
+    double alpha;
+    double *thresholds; // of each series
+} CaseGoals;
+
 // Measuring goes on for the wanted series alone, and only until the query has its answer.
-static bool ask(const Match *match, CaseComparison *case_comparison, double alpha) {
-    const FollowedSeries *followed_series = &match->tester->followed_series;
-    bool any = false;
-    case_comparison_ask(case_comparison, followed_series->judge, alpha);
-    for (guint i = 0; i < case_comparison->series_tests->len; i++) {
-        SeriesTest *series_test = case_comparison->series_tests->pdata[i];
-        series_test->threshold =
-            threshold_of(match, case_comparison->pairs.sides[HEAD], series_test->head);
-        series_test->urgent = is_wanted(match, series_test->head);
-        series_test->muted = false;
-        series_test->sequential_test->is_clear =
-            followed_series->chosen ? query_is_answered : differs_or_not;
-        series_test->sequential_test->context =
-            followed_series->chosen ? (const void *)match->query : series_test;
-        any |= series_test->urgent;
+static SeriesGoal goal_of(void *data, guint series) {
+    const CaseGoals *goals = data;
+    const Match *match = goals->match;
+    const Measurement *head = goals->head->run->measurements->pdata[series];
+    bool is_chosen = match->tester->followed_series.chosen != NULL;
+    goals->thresholds[series] = threshold_of(match, goals->head, head);
+    return (SeriesGoal){.is_wanted = is_wanted(match, head),
+                        .is_case = harness_has_case(goals->head->item, head->series.metric),
+                        .higher_is_better = head->better == BETTER_HIGHER,
+                        .threshold = goals->thresholds[series],
+                        .alpha = goals->alpha,
+                        .is_clear = is_chosen ? query_is_answered : differs_or_not,
+                        .context =
+                            is_chosen ? (const void *)match->query : &goals->thresholds[series]};
+}
+
+static bool measure_case(const Match *match, CaseComparison *case_comparison, double alpha,
+                         GError **error) {
+    const Target *head = case_comparison->pairs->sides[HEAD];
+    const GPtrArray *measurements = head->run->measurements;
+    bool wanted = false;
+    for (guint i = 0; i < measurements->len; i++) {
+        wanted |= is_wanted(match, measurements->pdata[i]);
     }
-    return any;
+    CaseGoals *goals = g_memdup2(&(CaseGoals){match, head, alpha, g_new(double, measurements->len)},
+                                 sizeof *goals);
+    g_ptr_array_add(match->borrowed, goals);
+    g_ptr_array_add(match->borrowed, goals->thresholds);
+    PairDriver *driver = case_comparison->driver;
+    driver->rule.goal_of = goal_of;
+    driver->rule.data = goals;
+    pair_driver_set_goals(driver);
+    while (wanted && driver->state == PAIR_DONE && pair_driver_seconds_left(driver) > 0) {
+        if (!pair_driver_step(driver, error)) {
+            return false;
+        }
+    }
+    // A lone sample would make a poor point in the history.
+    case_comparison->abandoned = target_ok(head) && !(wanted && driver->state == PAIR_DONE);
+    return true;
 }
 
 static bool play(Match *match, GError **error) {
@@ -119,17 +152,9 @@ static bool play(Match *match, GError **error) {
     }
     double alpha = FALSE_ALARM_RATE / MAX(count_wanted(match), 1);
     for (guint i = 0; i < match->case_comparisons->len; i++) {
-        CaseComparison *case_comparison = match->case_comparisons->pdata[i];
-        bool wanted = ask(match, case_comparison, alpha);
-        while (wanted && pairs_both_ok(&case_comparison->pairs) &&
-               case_comparison_seconds_left(case_comparison) > 0) {
-            if (!case_comparison_step(case_comparison, match->tester->second_launcher, error)) {
-                return false;
-            }
+        if (!measure_case(match, match->case_comparisons->pdata[i], alpha, error)) {
+            return false;
         }
-        // A lone sample would make a poor point in the history.
-        case_comparison->abandoned = target_ok(case_comparison->pairs.sides[HEAD]) &&
-                                     !(wanted && pairs_both_ok(&case_comparison->pairs));
     }
     return true;
 }
@@ -145,9 +170,9 @@ static Trial *describe_sides(const Match *match, guint position, const Measureme
     Trial *trial = trial_new(name, g_array_index(match->positions, guint, position),
                              series->series.metric, series->unit);
     trial->better = series->better;
-    trial->threshold = threshold_of(match, case_comparison->pairs.sides[HEAD], series);
+    trial->threshold = threshold_of(match, case_comparison->pairs->sides[HEAD], series);
     for (int side = 0; side < SIDE_COUNT; side++) {
-        const Target *target = case_comparison->pairs.sides[side];
+        const Target *target = case_comparison->pairs->sides[side];
         trial->ran[side] = target != NULL && target->run->measurements->len > 0;
         if (trial->ran[side] && !target_ok(target)) {
             trial->statuses[side] = run_status(target->run);
@@ -164,7 +189,7 @@ static Trial *describe_sides(const Match *match, guint position, const Measureme
 static Trial *describe_lack(const Match *match, guint position) {
     const CaseComparison *case_comparison = match->case_comparisons->pdata[position];
     return describe_sides(match, position,
-                          case_comparison->pairs.sides[HEAD]->run->measurements->pdata[0]);
+                          case_comparison->pairs->sides[HEAD]->run->measurements->pdata[0]);
 }
 
 static void copy_notes(Trial *trial, GPtrArray *notes) {
@@ -173,12 +198,14 @@ static void copy_notes(Trial *trial, GPtrArray *notes) {
     }
 }
 
-static Comparison bound_by_time_out(const Pairs *pairs) {
+static Comparison bound_by_time_out(const TargetSampler *pairs) {
     double times_s[SIDE_COUNT] = {NAN, NAN};
     for (int side = 0; side < SIDE_COUNT; side++) {
         const Target *target = pairs->sides[side];
         if (target != NULL) {
-            times_s[side] = target_ok(target) ? target->last.elapsed_s : target->item->timeout_s;
+            times_s[side] = target_ok(target) || target->item->timeout_s == 0
+                                ? target->last.elapsed_s
+                                : target->item->timeout_s;
         }
     }
     double change = relative_change(times_s[BASE], times_s[HEAD]);
@@ -192,7 +219,7 @@ static void add_trials(const Match *match, guint position, GPtrArray *evidence, 
     const Target *leader = leading_side(case_comparison);
     const GPtrArray *measurements = leader->run->measurements;
     g_autoptr(Summary) differences = summary_new(match->request.head->commit, false, NULL);
-    comparison_note_differences(&match->request, &case_comparison->pairs, differences);
+    comparison_note_differences(&match->request, case_comparison->pairs, differences);
     guint before = trials->len;
     for (guint i = 0; i < measurements->len; i++) {
         if (!is_wanted(match, measurements->pdata[i])) {
@@ -201,15 +228,15 @@ static void add_trials(const Match *match, guint position, GPtrArray *evidence, 
         Trial *trial = describe_sides(match, position, measurements->pdata[i]);
         copy_notes(trial, differences->notes);
         if (trial_timed_out(trial)) {
-            trial->comparison = bound_by_time_out(&case_comparison->pairs);
-        } else if (pairs_both_ok(&case_comparison->pairs)) {
+            trial->comparison = bound_by_time_out(case_comparison->pairs);
+        } else if (target_sampler_both_ok(case_comparison->pairs)) {
             const Evidence *found = evidence->pdata[first + i];
             trial->comparison = found->comparison;
             copy_notes(trial, found->notes);
         }
         g_ptr_array_add(trials, trial);
     }
-    if (trials->len == before && !target_ok(case_comparison->pairs.sides[HEAD])) {
+    if (trials->len == before && !target_ok(case_comparison->pairs->sides[HEAD])) {
         g_ptr_array_add(trials, describe_lack(match, position));
     }
 }
@@ -218,7 +245,7 @@ static void announce(const Match *match) {
     bool any_built = false;
     for (guint i = 0; i < match->case_comparisons->len; i++) {
         any_built |= target_ok(
-            ((const CaseComparison *)match->case_comparisons->pdata[i])->pairs.sides[HEAD]);
+            ((const CaseComparison *)match->case_comparisons->pdata[i])->pairs->sides[HEAD]);
     }
     if (any_built) {
         g_autofree char *head = source_label(match->request.head);
@@ -259,6 +286,7 @@ Trial *tester_run(const Tester *tester, const BisectQuery *query, const Commit *
     g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(guint));
     g_autoptr(ComparisonPlan) comparison_plan =
         tester_line_up(tester, base_source, &sources[HEAD], positions, error);
+    g_autoptr(GPtrArray) borrowed = g_ptr_array_new_with_free_func(g_free);
     Match match = {
         .tester = tester,
         .query = query,
@@ -268,6 +296,7 @@ Trial *tester_run(const Tester *tester, const BisectQuery *query, const Commit *
                     .judge = tester->followed_series.judge,
                     .budget_s = tester->budget_s},
         .positions = positions,
+        .borrowed = borrowed,
         .interest = 1,
     };
     Trial *trial = comparison_plan ? run_match(&match, error) : NULL;

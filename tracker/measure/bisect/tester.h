@@ -7,7 +7,7 @@
 // Everything is borrowed.
 typedef struct {
     Session *session;
-    Launcher *second_launcher;
+
     OwnConfig own;
     FollowedSeries followed_series;
     double budget_s; // for each case; 0: the default

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracker/analysis/bisect/probe.h"
-#include "tracker/measure/compare/pairs.h"
+#include "tracker/measure/pairs/sampler.h"
 
 // Text is never NULL.
 typedef struct {

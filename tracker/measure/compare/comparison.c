@@ -2,6 +2,8 @@
 
 #include "runners/interrupt.h"
 #include "tracker/measure/compare/base_plan.h"
+#include "tracker/measure/compare/judged_goals.h"
+#include "tracker/measure/pairs/schedule.h"
 #include "tracker/measure/target/measurement_warnings.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
@@ -18,7 +20,7 @@ typedef struct {
     Session *session;
     const ComparisonRequest *request;
     GPtrArray *case_comparisons;
-    Launcher *second_launcher;
+    double until_s; // when measuring must end
 } ComparisonRun;
 
 static bool is_of_variants(const ComparisonRequest *request) {
@@ -58,102 +60,60 @@ GPtrArray *comparison_build(Session *session, const ComparisonRequest *request, 
         }
         g_ptr_array_add(built, head);
         warn_of_cpus(head);
-        g_ptr_array_add(case_comparisons,
-                        case_comparison_new(base, g_steal_pointer(&head), request->budget_s));
+        CaseComparison *comparison =
+            case_comparison_new(base, g_steal_pointer(&head), request->budget_s);
+        comparison->pairs->times_identical = request->times_identical;
+        g_ptr_array_add(case_comparisons, comparison);
     }
     warn_of_builds(built);
     return g_steal_pointer(&case_comparisons);
 }
 
-static void show_progress(const ComparisonRun *comparison_run, const CaseComparison *current) {
-    double left_s = 0;
-    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
-        left_s += case_comparison_seconds_left(comparison_run->case_comparisons->pdata[i]);
+static void show_progress(void *data, guint position, double seconds_left) {
+    const ComparisonRun *comparison_run = data;
+    const CaseComparison *current = comparison_run->case_comparisons->pdata[position];
+    session_set_activity(comparison_run->session, "comparing %s",
+                         current->pairs->sides[HEAD]->name);
+    if (seconds_left > 0) {
+        session_step_ends_in(comparison_run->session, seconds_left);
     }
-    if (current != NULL) {
-        session_set_activity(comparison_run->session, "comparing %s",
-                             current->pairs.sides[HEAD]->name);
-    }
-    session_step_ends_in(comparison_run->session, fmin(left_s, interrupt_seconds_left()));
 }
 
-static bool open_case_comparisons(ComparisonRun *comparison_run, GError **error) {
-    const Judge *judge = comparison_run->request->judge;
-    session_set_activity(comparison_run->session, "timing the first pairs");
-    bool ran = true;
-    int gating = 0;
-    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
-        CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
-        ran = ran && case_comparison_open(case_comparison, error);
-        if (!ran && interrupt_seconds_left() <= 0) {
-            case_comparison_abandon(case_comparison, "--max-time ran out before its first pair");
-        }
-        gating += case_comparison_count_gating(case_comparison, judge);
-    }
-    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
-        case_comparison_ask(comparison_run->case_comparisons->pdata[i], judge,
-                            FALSE_ALARM_RATE / MAX(gating, 1));
-    }
-    return ran;
+static double room_s(void *data) {
+    return ((const ComparisonRun *)data)->until_s - session_now_s();
 }
 
-// Cases take turns at first, so that a rule across variants sees runs of the same minutes.
-static bool play_openings(ComparisonRun *comparison_run, GError **error) {
-    for (bool any = true; any;) {
-        any = false;
-        for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
-            CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
-            if (case_comparison_is_young(case_comparison) &&
-                case_comparison_seconds_left(case_comparison) > 0) {
-                any = true;
-                if (!case_comparison_step(case_comparison, comparison_run->second_launcher,
-                                          error)) {
-                    return false;
-                }
-            }
-        }
-        show_progress(comparison_run, NULL);
+// `goals` gets what the drivers borrow.
+static bool measure(ComparisonRun *comparison_run, const Judge *const *judges, GPtrArray *goals,
+                    GError **error) {
+    const GPtrArray *comparisons = comparison_run->case_comparisons;
+    g_autofree PairDriver **drivers = g_new(PairDriver *, comparisons->len);
+    for (guint i = 0; i < comparisons->len; i++) {
+        const CaseComparison *comparison = comparisons->pdata[i];
+        g_ptr_array_add(goals, judged_goals_new(comparison->pairs, judges,
+                                                FALSE_ALARM_RATE / comparisons->len));
+        drivers[i] = comparison->driver;
+        drivers[i]->rule.goal_of = judged_goals_of;
+        drivers[i]->rule.data = goals->pdata[i];
     }
-    return true;
-}
-
-static int count_unfinished(const ComparisonRun *comparison_run) {
-    int count = 0;
-    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
-        count += case_comparison_seconds_left(comparison_run->case_comparisons->pdata[i]) > 0;
-    }
-    return count;
-}
-
-static bool play_out(ComparisonRun *comparison_run, GError **error) {
-    for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
-        CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
-        double share_s =
-            MEASURING_SHARE * interrupt_seconds_left() / MAX(count_unfinished(comparison_run), 1);
-        double until_s = session_now_s() + share_s;
-        while (case_comparison_seconds_left(case_comparison) > 0 &&
-               session_now_s() + case_comparison->pairs.solo_pair_s < until_s) {
-            show_progress(comparison_run, case_comparison);
-            if (!case_comparison_step(case_comparison, comparison_run->second_launcher, error)) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-static bool play(ComparisonRun *comparison_run, GError **error) {
+    comparison_run->until_s = session_now_s() + MEASURING_SHARE * interrupt_seconds_left();
     g_autoptr(GError) stop = NULL;
-    if (open_case_comparisons(comparison_run, &stop) && play_openings(comparison_run, &stop) &&
-        play_out(comparison_run, &stop)) {
+    if (schedule_run(&(Schedule){show_progress, room_s, comparison_run}, drivers, comparisons->len,
+                     &stop)) {
         return true;
     }
-    if (g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
-        session_warn(comparison_run->session, "--max-time ran out, so the pairs so far are judged");
-        return true;
+    if (!g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
+        g_propagate_error(error, g_steal_pointer(&stop));
+        return false;
     }
-    g_propagate_error(error, g_steal_pointer(&stop));
-    return false;
+    for (guint i = 0; i < comparisons->len; i++) {
+        if (!drivers[i]->is_open) {
+            case_comparison_abandon(comparisons->pdata[i],
+                                    "--max-time ran out before its first pair");
+        }
+    }
+    session_warn(comparison_run->session, "--max-time ran out, so the pairs so far are judged");
+    return true;
 }
 
 // The few runs of a base whose head failed would make a poor point in its history. So would work
@@ -161,7 +121,7 @@ static bool play(ComparisonRun *comparison_run, GError **error) {
 static bool suits_its_history(const ComparisonRequest *request, const Target *base,
                               const Target *head) {
     const Plan *own_plan = request->comparison_plan->base_plan;
-    if (target_ok(base) && !target_ok(head)) {
+    if ((target_ok(base) && !target_ok(head)) || base->run->measurements->len == 0) {
         return false;
     }
     if (own_plan == NULL) {
@@ -179,7 +139,7 @@ bool comparison_store(Session *session, const ComparisonRequest *request,
     g_autoptr(GPtrArray) heads = g_ptr_array_new();
     for (guint i = 0; i < case_comparisons->len; i++) {
         const CaseComparison *case_comparison = case_comparisons->pdata[i];
-        Target *const *sides = case_comparison->pairs.sides;
+        Target *const *sides = case_comparison->pairs->sides;
         if (case_comparison->abandoned) {
             continue;
         }
@@ -217,7 +177,7 @@ static void note_difference(Summary *summary, const Target *head, const char *wh
     }
 }
 
-void comparison_note_differences(const ComparisonRequest *request, const Pairs *pairs,
+void comparison_note_differences(const ComparisonRequest *request, const TargetSampler *pairs,
                                  Summary *summary) {
     const Target *base = pairs->sides[BASE];
     const Target *head = pairs->sides[HEAD];
@@ -244,10 +204,10 @@ void comparison_note_differences(const ComparisonRequest *request, const Pairs *
                                            "ran on today's",
                                            dataset));
     }
-    if (pairs_both_ok(pairs)) {
+    if (target_sampler_both_ok(pairs)) {
         note_difference(summary, head, "the compiler", base->run->compiler, head->run->compiler);
     }
-    for (guint i = 0; pairs_both_ok(pairs) && i < base->run->measurements->len; i++) {
+    for (guint i = 0; target_sampler_both_ok(pairs) && i < base->run->measurements->len; i++) {
         const Measurement *old = base->run->measurements->pdata[i];
         if (run_find_measurement(head->run, old->series.metric) == NULL &&
             (old->gates || judge_needs_base(request->judge, old))) {
@@ -296,8 +256,8 @@ static Summary *conclude(const ComparisonRun *comparison_run, GError **error) {
     for (guint i = 0; i < comparison_run->case_comparisons->len; i++) {
         CaseComparison *case_comparison = comparison_run->case_comparisons->pdata[i];
         case_comparison_conclude(case_comparison, evidence);
-        comparison_note_differences(request, &case_comparison->pairs, summary);
-        summary->measured_s += case_comparison->spent_s;
+        comparison_note_differences(request, case_comparison->pairs, summary);
+        summary->measured_s += case_comparison->driver->spent_s;
     }
     if (request->comparison_plan->base_plan != NULL && !is_partial(overrides)) {
         base_plan_add_gone(request->comparison_plan->base_plan, comparison_run->session->plan,
@@ -313,10 +273,11 @@ static Summary *conclude(const ComparisonRun *comparison_run, GError **error) {
 }
 
 Summary *comparison_run(Session *session, const ComparisonRequest *request, GError **error) {
-    g_autoptr(Launcher) second_launcher = launcher_new(error);
-    g_autoptr(GPtrArray) case_comparisons =
-        second_launcher ? comparison_build(session, request, error) : NULL;
-    ComparisonRun comparison_run = {session, request, case_comparisons, second_launcher};
-    return case_comparisons && play(&comparison_run, error) ? conclude(&comparison_run, error)
-                                                            : NULL;
+    const Judge *const judges[] = {request->judge, NULL};
+    g_autoptr(GPtrArray) goals = g_ptr_array_new_with_free_func((GDestroyNotify)judged_goals_free);
+    g_autoptr(GPtrArray) case_comparisons = comparison_build(session, request, error);
+    ComparisonRun comparison_run = {session, request, case_comparisons, INFINITY};
+    return case_comparisons && measure(&comparison_run, judges, goals, error)
+               ? conclude(&comparison_run, error)
+               : NULL;
 }

@@ -10,7 +10,8 @@ typedef struct {
     const Source *head;
     const ComparisonPlan *comparison_plan;
     const Judge *judge;
-    double budget_s; // for each case pair; 0: the default
+    double budget_s;      // for each case pair; 0: the default
+    bool times_identical; // even sides that run the same bytes
     bool stores_nothing;
 } ComparisonRequest;
 
@@ -27,5 +28,5 @@ GPtrArray *comparison_build(Session *session, const ComparisonRequest *request, 
 bool comparison_store(Session *session, const ComparisonRequest *request,
                       const GPtrArray *case_comparisons, GPtrArray *evidence, GError **error);
 // Adds to the summary how the two builds differed, and which series the head has lost.
-void comparison_note_differences(const ComparisonRequest *request, const Pairs *pairs,
+void comparison_note_differences(const ComparisonRequest *request, const TargetSampler *pairs,
                                  Summary *summary);

@@ -29,7 +29,8 @@ static const struct {
     {FLAG(build), false},   {FLAG(program), true},      {FLAG(threads), false},
     {FLAG(ranks), false},   {FLAG(repetitions), false}, {FLAG(warmup), false},
     {FLAG(timeout), false}, {FLAG(threshold), false},   {FLAG(pin), false},
-    {FLAG(overlap), false}, {FLAG(benchmarks), true},   {FLAG(variants), true},
+    {FLAG(overlap), false}, {FLAG(layouts), false},     {FLAG(benchmarks), true},
+    {FLAG(variants), true},
 };
 
 static void put_list(GKeyFile *file, const char *group, const char *key, const char *const *list) {

@@ -111,7 +111,9 @@ void attribution_update(const ProfiledCase *profiled_case, const Profiler *profi
     GHashTableIter each;
     g_hash_table_iter_init(&each, table);
     for (gpointer function, times; g_hash_table_iter_next(&each, &function, &times);) {
-        TrimmedShift shift = trimmed_shift(times, (double *)times + count, count, alpha);
+        TrimmedShift shift = trimmed_shift(
+            &(Paired){times, (double *)times + count, count, profiled_case->profiled_layouts},
+            alpha);
         // A few samples can agree by chance, but each is only good to a period.
         shift.margin = profiler->simulates
                            ? NAN
@@ -212,7 +214,7 @@ static char *find_caller(const ProfiledCase *profiled_case, const FunctionChange
     g_autoptr(GHashTable) shares = weights_new();
     GHashTableIter each;
     for (int side = 0; side < SIDE_COUNT; side++) {
-        g_autofree char *checkout = realpath(profiled_case->pairs.sides[side]->build->path, NULL);
+        g_autofree char *checkout = realpath(profiled_case->pairs->sides[side]->build->path, NULL);
         g_hash_table_iter_init(&each, profiled_case->finding->stacks[side]);
         for (gpointer stack, weight; g_hash_table_iter_next(&each, &stack, &weight);) {
             g_autofree char *caller = strcmp(stack_leaf(stack), change->function) == 0

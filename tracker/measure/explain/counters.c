@@ -86,12 +86,12 @@ static bool has_counters(const Target *target, const char *perf, bool *has, GErr
 static bool count_side(Target *target, const char *perf, Tally *tally, GError **error) {
     LaunchSpec spec = {0};
     *tally = (Tally){.counts = {NAN, NAN, NAN, NAN}};
-    return target_prepare(target, 0, &spec, NULL, error) &&
+    return target_prepare(target, &(RunSetting){0}, &spec, NULL, error) &&
            (!target_ok(target) || count_run(target, perf, spec, tally, error));
 }
 
 bool facts_count_events(const ProfiledCase *profiled_case, GError **error) {
-    Target *const *sides = profiled_case->pairs.sides;
+    Target *const *sides = profiled_case->pairs->sides;
     g_autofree char *perf = g_find_program_in_path(perf_profiler.program);
     bool available = false;
     if (perf != NULL && !has_counters(sides[HEAD], perf, &available, error)) {
@@ -117,7 +117,8 @@ bool facts_count_events(const ProfiledCase *profiled_case, GError **error) {
         // Some hypervisors offer a counter that never counts.
         facts_add_number(
             profiled_case->finding, EVENTS[i].name, EVENTS[i].label, "",
-            sum > 0 ? trimmed_shift(counts[i][BASE], counts[i][HEAD], COUNTED_PAIRS, EXPLAIN_ALPHA)
+            sum > 0 ? trimmed_shift(&(Paired){counts[i][BASE], counts[i][HEAD], COUNTED_PAIRS, 1},
+                                    EXPLAIN_ALPHA)
                     : (TrimmedShift){NAN, NAN, NAN});
     }
     return true;

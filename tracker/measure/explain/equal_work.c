@@ -22,11 +22,11 @@ static void add_case(GHashTable *families, const char *function, double ratio) {
 // Each profiled pair takes the ratios of another plain pair, so that their noise shows.
 static GHashTable *find_families(const ProfiledCase *profiled_case) {
     GHashTable *families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    const GPtrArray *measurements = profiled_case->pairs.sides[HEAD]->run->measurements;
+    const GPtrArray *measurements = profiled_case->pairs->sides[HEAD]->run->measurements;
     for (guint i = 0; i < measurements->len; i++) {
         const char *metric = ((const Measurement *)measurements->pdata[i])->series.metric;
-        const GArray *base = target_samples(profiled_case->pairs.sides[BASE], metric);
-        const GArray *head = target_samples(profiled_case->pairs.sides[HEAD], metric);
+        const GArray *base = target_samples(profiled_case->pairs->sides[BASE], metric);
+        const GArray *head = target_samples(profiled_case->pairs->sides[HEAD], metric);
         bool is_time =
             g_str_has_suffix(metric, "/cpu_time") || g_str_has_suffix(metric, "/time/op");
         if (!is_time || base == NULL || head == NULL || MIN(base->len, head->len) == 0) {
@@ -63,7 +63,7 @@ static GHashTable *latest_stacks(const ProfiledCase *profiled_case, int side) {
 }
 
 void equal_work_scale(const ProfiledCase *profiled_case) {
-    if (profiled_case->pairs.sides[HEAD]->item->format == NULL) {
+    if (profiled_case->pairs->sides[HEAD]->item->format == NULL) {
         return;
     }
     g_autoptr(GHashTable) families = find_families(profiled_case);

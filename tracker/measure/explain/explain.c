@@ -1,10 +1,12 @@
 #include "tracker/measure/explain/explain.h"
 
 #include "runners/interrupt.h"
-#include "tracker/measure/compare/budget.h"
 #include "tracker/measure/explain/attribution.h"
 #include "tracker/measure/explain/facts.h"
+#include "tracker/measure/explain/profile_sampler.h"
+#include "tracker/measure/pairs/budget.h"
 #include "tracker/measure/target/reference.h"
+#include "variants/layouts/layouts.h"
 
 #include <math.h>
 
@@ -25,7 +27,7 @@ typedef struct {
     Session *session;
     const ExplainRequest *request;
     ProfilerState state;
-    Launcher *second_launcher;
+
     GPtrArray *profiled_cases;
     Explanation *explanation;
 } ExplainRun;
@@ -33,7 +35,7 @@ typedef struct {
 static void inquiry_clear(ExplainRun *explain_run) {
     g_ptr_array_unref(explain_run->profiled_cases);
     g_clear_pointer(&explain_run->explanation, explanation_free);
-    g_clear_pointer(&explain_run->second_launcher, launcher_free);
+
     profiler_state_clear(&explain_run->state);
 }
 
@@ -89,65 +91,80 @@ static bool build_sides(ExplainRun *explain_run, GError **error) {
 
 static double budget_s(const ExplainRun *explain_run, const ProfiledCase *profiled_case) {
     double given_s = explain_run->request->budget_s;
-    return given_s > 0 ? given_s : budget_default_left_s(profiled_case->pairs.solo_pair_s, 0, 0);
+    return given_s > 0 ? given_s : budget_default_left_s(profiled_case->pairs->solo_pair_s, 0, 0);
 }
 
-// Whether another pair is due. `left_s` is what the budget leaves, `until_s` when time is up.
-static bool wants_pair(const ExplainRun *explain_run, int pairs, bool clear, double left_s,
-                       double until_s) {
-    int fewest = explain_run->request->budget_s > 0 ? FEWEST_PAIRS : USUAL_PAIRS;
-    if (pairs > 0 && session_now_s() > until_s) {
+// The data of the stopping rule for one case's timing, or for its profiling.
+typedef struct {
+    const ExplainRun *explain_run;
+    ProfiledCase *profiled_case;
+    double until_s; // when time is up
+} Stage;
+
+// `left_s` is what the budget leaves. It stops early only where each layout has had as many pairs.
+static bool wants_pair(const Stage *stage, const PairDriver *driver, int pairs, bool clear,
+                       double left_s) {
+    int fewest = stage->explain_run->request->budget_s > 0 ? FEWEST_PAIRS : USUAL_PAIRS;
+    if (pairs > 0 && session_now_s() > stage->until_s) {
         return false;
     }
-    return pairs < fewest || (left_s > 0 && pairs < MOST_PAIRS && (pairs < USUAL_PAIRS || !clear));
+    bool is_even = (guint)pairs % pair_driver_layouts(driver) == 0;
+    return pairs < fewest ||
+           (left_s > 0 && pairs < MOST_PAIRS && (pairs < USUAL_PAIRS || !clear || !is_even));
+}
+
+static bool wants_timed_pair(void *data, const PairDriver *driver) {
+    const Stage *stage = data;
+    profiled_case_note_timing(stage->profiled_case);
+    const CaseExplanation *finding = stage->profiled_case->finding;
+    const TrimmedShift *elapsed = &finding->elapsed;
+    bool clear = elapsed->margin < fmax(CLEAR_MARGIN * fabs(elapsed->head - elapsed->base),
+                                        FINE_MARGIN * elapsed->base);
+    return wants_pair(stage, driver, finding->timed_pairs, clear,
+                      TIMING_SHARE * budget_s(stage->explain_run, stage->profiled_case) -
+                          driver->spent_s);
+}
+
+static bool wants_profiled_pair(void *data, const PairDriver *driver) {
+    const Stage *stage = data;
+    const CaseExplanation *finding = stage->profiled_case->finding;
+    double left_s = budget_s(stage->explain_run, stage->profiled_case) -
+                    stage->profiled_case->timing->spent_s - driver->spent_s;
+    return finding->profiled_pairs == 0 || (!stage->explain_run->state.profiler->simulates &&
+                                            wants_pair(stage, driver, finding->profiled_pairs,
+                                                       attribution_is_clear(finding), left_s));
 }
 
 static bool time_profiled_case(const ExplainRun *explain_run, ProfiledCase *profiled_case,
                                double until_s, GError **error) {
-    const CaseExplanation *finding = profiled_case->finding;
-    for (int warmups = profiled_case->pairs.sides[HEAD]->item->warmup;
-         pairs_both_ok(&profiled_case->pairs); warmups--) {
-        const TrimmedShift *elapsed = &finding->elapsed;
-        bool clear = elapsed->margin < fmax(CLEAR_MARGIN * fabs(elapsed->head - elapsed->base),
-                                            FINE_MARGIN * elapsed->base);
-        double left_s =
-            TIMING_SHARE * budget_s(explain_run, profiled_case) - profiled_case->spent_s;
-        if (!wants_pair(explain_run, finding->timed_pairs, clear, left_s, until_s)) {
-            break;
-        }
-        session_set_activity(explain_run->session, "timing %s", finding->name);
-        if (!profiled_case_time_pair(profiled_case, warmups <= 0, error)) {
-            return false;
-        }
+    if (!target_sampler_both_ok(profiled_case->pairs)) {
+        return true;
     }
-    return true;
+    Stage stage = {explain_run, profiled_case, until_s};
+    session_set_activity(explain_run->session, "timing %s", profiled_case->finding->name);
+    profiled_case->timing->rule = (StoppingRule){.wants_pair = wants_timed_pair, .data = &stage};
+    bool timed = pair_driver_run(profiled_case->timing, error);
+    profiled_case->timing->rule = (StoppingRule){0};
+    profiled_case_note_timing(profiled_case);
+    return timed;
 }
 
 static bool is_sound(const ProfiledCase *profiled_case) {
-    return pairs_both_ok(&profiled_case->pairs) && profiled_case->finding->failure == NULL;
+    return target_sampler_both_ok(profiled_case->pairs) && profiled_case->finding->failure == NULL;
 }
 
 static bool profile_profiled_case(const ExplainRun *explain_run, ProfiledCase *profiled_case,
                                   double until_s, GError **error) {
-    CaseExplanation *finding = profiled_case->finding;
-    const Profiler *profiler = explain_run->state.profiler;
-    finding->overlapped = !profiler->simulates && profiled_case_may_overlap(profiled_case);
-    session_set_activity(explain_run->session, "profiling %s with %s", finding->name,
-                         profiler->title);
-    for (bool wanted = true; wanted && is_sound(profiled_case);) {
-        if (!profiled_case_profile_pair(profiled_case, &explain_run->state,
-                                        explain_run->second_launcher, error)) {
-            return false;
-        }
-        if (finding->profiled_pairs > 0) {
-            attribution_update(profiled_case, profiler);
-            double left_s = budget_s(explain_run, profiled_case) - profiled_case->spent_s;
-            wanted =
-                !profiler->simulates && wants_pair(explain_run, finding->profiled_pairs,
-                                                   attribution_is_clear(finding), left_s, until_s);
-        }
-    }
-    return true;
+    ProfileSampler profiling = profile_sampler_of(profiled_case, &explain_run->state);
+    Stage stage = {explain_run, profiled_case, until_s};
+    StoppingRule rule = {.wants_pair = wants_profiled_pair,
+                         .method =
+                             profiled_case->finding->overlapped ? OVERLAP_ONE_CORE : OVERLAP_NONE,
+                         .data = &stage};
+    g_autoptr(PairDriver) driver = pair_driver_new(&profiling.sampler, &rule, g_random_int());
+    session_set_activity(explain_run->session, "profiling %s with %s", profiled_case->finding->name,
+                         explain_run->state.profiler->title);
+    return pair_driver_run(driver, error);
 }
 
 static bool study_profiled_case(const ExplainRun *explain_run, ProfiledCase *profiled_case,
@@ -156,6 +173,9 @@ static bool study_profiled_case(const ExplainRun *explain_run, ProfiledCase *pro
     bool profiled = profile_profiled_case(explain_run, profiled_case, until_s, error);
     if (profiled_case->finding->profiled_pairs == 0) {
         return profiled;
+    }
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        layouts_select(profiled_case->pairs->sides[side]->build, LAYOUT_AS_BUILT, NULL);
     }
     attribution_finish(profiled_case);
     facts_gather(profiled_case, state->profiler);
@@ -194,7 +214,7 @@ static GPtrArray *choose_pending(const ExplainRun *explain_run) {
         bool is_first = g_hash_table_add(benchmarks, profiled_case->finding->series.benchmark);
         // The elapsed time of a harness does not show whether its cases moved.
         bool may_have_moved = finding_moved(profiled_case->finding) ||
-                              profiled_case->pairs.sides[HEAD]->item->format != NULL;
+                              profiled_case->pairs->sides[HEAD]->item->format != NULL;
         bool wanted = explain_run->request->all || chosen == 0 || (named && is_first) ||
                       (may_have_moved && chosen < MOST_CASES_PROFILED);
         chosen += wanted;
@@ -248,14 +268,14 @@ static void settle_failures(const ExplainRun *explain_run) {
     bool any_profiled = false;
     for (guint i = 0; i < explain_run->profiled_cases->len; i++) {
         const ProfiledCase *profiled_case = explain_run->profiled_cases->pdata[i];
-        const Target *head = profiled_case->pairs.sides[HEAD];
+        const Target *head = profiled_case->pairs->sides[HEAD];
         CaseExplanation *finding = profiled_case->finding;
         if (!target_ok(head)) {
             bool wrong = run_status(head->run) == STATUS_WRONG;
             code = exit_code_worst(code, wrong ? EXIT_WRONG_RESULT : EXIT_NOT_MEASURED);
         }
-        if (!pairs_both_ok(&profiled_case->pairs) && finding->failure == NULL) {
-            const Target *failed = target_ok(head) ? profiled_case->pairs.sides[BASE] : head;
+        if (!target_sampler_both_ok(profiled_case->pairs) && finding->failure == NULL) {
+            const Target *failed = target_ok(head) ? profiled_case->pairs->sides[BASE] : head;
             finding->failure =
                 g_strdup_printf("the %s could not be measured: %s",
                                 failed == head ? "head" : "base", failed->run->failure);
@@ -271,13 +291,13 @@ Explanation *explain_run(Session *session, const ExplainRequest *request, GError
     g_auto(ExplainRun) explain_run = {
         .session = session,
         .request = request,
-        .second_launcher = launcher_new(error),
+
         .profiled_cases = g_ptr_array_new_with_free_func((GDestroyNotify)profiled_case_free),
         .explanation = explanation_new(head->commit, head->dirty && head->built_commit == NULL,
                                        request->base != head ? request->base->commit : NULL),
     };
-    if (explain_run.second_launcher == NULL || !choose_profiler(&explain_run, error) ||
-        !build_sides(&explain_run, error) || !measure(&explain_run, error)) {
+    if (!choose_profiler(&explain_run, error) || !build_sides(&explain_run, error) ||
+        !measure(&explain_run, error)) {
         return NULL;
     }
     settle_failures(&explain_run);

@@ -1,7 +1,7 @@
 // What `paceline explain` finds. A number that is not known is NAN.
 #pragma once
 
-#include "tracker/measure/compare/pairs.h"
+#include "tracker/measure/pairs/target_sampler.h"
 #include "tracker/rules/verdict/summary.h"
 #include "tracker/stats/trimmed.h"
 

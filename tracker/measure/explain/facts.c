@@ -61,7 +61,7 @@ static void add_if_built(GHashTable *files, const char *checkout, const char *pa
 
 // The checkout's programs and libraries that a side ran, even behind a script, from its top.
 static void find_binaries(const ProfiledCase *profiled_case, int side, GHashTable *files) {
-    const Target *target = profiled_case->pairs.sides[side];
+    const Target *target = profiled_case->pairs->sides[side];
     g_autofree char *checkout = realpath(target->build->path, NULL);
     for (char **word = target->argv; *word != NULL; word++) {
         g_autofree char *path = g_canonicalize_filename(*word, target->build->directory);
@@ -108,7 +108,7 @@ static bool same_code(Target *const *sides, GHashTable *files) {
 
 // A library that only one side's samples happened to hit counts for both.
 static void add_binaries(const ProfiledCase *profiled_case) {
-    Target *const *sides = profiled_case->pairs.sides;
+    Target *const *sides = profiled_case->pairs->sides;
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     find_binaries(profiled_case, BASE, files);
     find_binaries(profiled_case, HEAD, files);
@@ -138,8 +138,8 @@ void facts_gather(const ProfiledCase *profiled_case, const Profiler *profiler) {
         {"voluntary_switches", "  to wait", "", read_waits},
     };
     CaseExplanation *finding = profiled_case->finding;
-    const Target *base = profiled_case->pairs.sides[BASE];
-    const Target *head = profiled_case->pairs.sides[HEAD];
+    const Target *base = profiled_case->pairs->sides[BASE];
+    const Target *head = profiled_case->pairs->sides[HEAD];
     add_text(finding, "flags", base->run->flags, head->run->flags);
     add_text(finding, "compiler", base->run->compiler, head->run->compiler);
     add_text(finding, "setup", base->item->setup, head->item->setup);

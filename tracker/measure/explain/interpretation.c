@@ -18,7 +18,7 @@
 static bool is_in_checkout(const ProfiledCase *profiled_case, const char *function) {
     for (int side = 0; side < SIDE_COUNT; side++) {
         const char *object = attribution_object(profiled_case, side, function);
-        g_autofree char *checkout = realpath(profiled_case->pairs.sides[side]->build->path, NULL);
+        g_autofree char *checkout = realpath(profiled_case->pairs->sides[side]->build->path, NULL);
         if (object != NULL && checkout != NULL && file_tree_relative(checkout, object) != NULL) {
             return true;
         }
@@ -120,7 +120,7 @@ void facts_interpret(const ProfiledCase *profiled_case, const Profiler *profiler
     if (finding->equal_work) {
         finding_note(finding, "a harness runs for as long as it sees fit, so its elapsed time says "
                               "nothing; the head's functions are scaled to the base's iterations");
-    } else if (profiled_case->pairs.sides[HEAD]->item->format != NULL) {
+    } else if (profiled_case->pairs->sides[HEAD]->item->format != NULL) {
         finding_note(finding,
                      "if this harness repeats its cases for a fixed time, a slower "
                      "function looks no slower here; give it a fixed number of iterations");
@@ -129,7 +129,7 @@ void facts_interpret(const ProfiledCase *profiled_case, const Profiler *profiler
     }
     note_losses(profiled_case);
     note_busy_machine(profiled_case);
-    if (mpi_reach(profiled_case->pairs.sides[HEAD]) > MPI_THIS_HOST) {
+    if (mpi_reach(profiled_case->pairs->sides[HEAD]) > MPI_THIS_HOST) {
         finding_note(finding, "only processes that the command starts on this host are profiled; "
                               "ranks that a scheduler or ssh starts count as waiting");
     }

@@ -37,6 +37,7 @@ Session *session_new(const SessionSetup *setup, GError **error) {
         .said = table_by_text(NULL),
         .secrets = secrets_hide(setup->config),
         .activity = g_strdup(""),
+        .claims_no_cpus = g_getenv("PACELINE_PADDING") != NULL,
     };
     session_expect_steps(session, 1);
     session->machine = machine_of_host(session->host, setup->machine_name);
@@ -62,6 +63,7 @@ void session_free(Session *session) {
     g_hash_table_unref(session->data);
     g_clear_pointer(&session->builder, builder_free);
     g_clear_pointer(&session->launcher, launcher_free);
+    g_clear_pointer(&session->second_launcher, launcher_free);
     g_clear_pointer(&session->whole_plan, plan_free);
     g_clear_pointer(&session->plan, plan_free);
     secrets_restore(session->secrets);
@@ -76,6 +78,15 @@ void session_free(Session *session) {
 void session_release_builds(Session *session) {
     g_hash_table_remove_all(session->builds);
     g_hash_table_remove_all(session->reference_numbers);
+}
+
+bool session_launchers(Session *session, Launcher *launchers[2], GError **error) {
+    if (session->second_launcher == NULL) {
+        session->second_launcher = launcher_new(error);
+    }
+    launchers[0] = session->launcher;
+    launchers[1] = session->second_launcher;
+    return launchers[1] != NULL;
 }
 
 double session_now_s(void) {

@@ -25,6 +25,8 @@ typedef struct {
     Plan *plan;
     Plan *whole_plan; // as if no benchmark or variant had been chosen; made on demand
     Launcher *launcher;
+    Launcher *second_launcher; // for the other side of an overlapped pair; made on demand
+    bool claims_no_cpus;       // another command keeps them for too long, or has started this one
     Builder *builder;
     GHashTable *builds;            // those in use, by recipe
     GHashTable *data;              // what `generate` made, by its folder
@@ -42,6 +44,9 @@ void session_free(Session *session);
 
 // Lets the cache evict what has been built so far. No Target may be alive.
 void session_release_builds(Session *session);
+
+// Both launchers, for running two programs at once.
+bool session_launchers(Session *session, Launcher *launchers[2], GError **error);
 
 double session_now_s(void);
 void session_set_activity(Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);

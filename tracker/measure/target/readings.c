@@ -60,7 +60,8 @@ static double pick(const MetricSpec *spec, double kept, double value, int match)
     }
 }
 
-static Tally *find_tally(Scan *scan, const GMatchInfo *match) {
+// `printed` is the unit that the match caught, or "".
+static Tally *find_tally(Scan *scan, const GMatchInfo *match, const char *printed) {
     const MetricSpec *spec = scan->spec;
     g_autofree char *captured =
         spec->name_group >= 0 ? g_match_info_fetch(match, spec->name_group) : NULL;
@@ -74,8 +75,10 @@ static Tally *find_tally(Scan *scan, const GMatchInfo *match) {
     Reading reading = {
         g_hash_table_contains(scan->taken, name) ? g_strconcat(spec->name, ".", name, NULL)
                                                  : g_strdup(name),
-        stored_unit_for_config(spec->unit).name,
-        spec->higher_is_better ? BETTER_HIGHER : BETTER_LOWER, .gates = true, .value = NAN};
+        *spec->unit == '\0' && *printed != '\0' ? stored_unit_plain(printed)
+                                                : stored_unit_for_config(spec->unit).name,
+        .gates = true, .value = NAN};
+    reading.better = stored_unit_direction(spec->better, reading.unit, reading.metric);
     g_hash_table_add(scan->taken, g_strdup(reading.metric));
     tally = g_new0(Tally, 1);
     tally->position = scan->readings->len;
@@ -93,9 +96,19 @@ static bool count_match(Scan *scan, const GMatchInfo *match, GError **error) {
                     LONGEST_QUOTE, text ? text : "");
         return false;
     }
-    Tally *tally = find_tally(scan, match);
+    g_autofree char *caught =
+        scan->spec->unit_group >= 0 ? g_match_info_fetch(match, scan->spec->unit_group) : NULL;
+    g_autofree char *printed = g_utf8_make_valid(caught ? g_strstrip(caught) : "", -1);
+    Tally *tally = find_tally(scan, match, printed);
     Reading *reading = &g_array_index(scan->readings, Reading, tally->position);
     StoredUnit unit = stored_unit_for_config(scan->spec->unit);
+    if (*printed != '\0' && !stored_unit_between(printed, reading->unit, &unit)) {
+        g_set_error(error, OUTPUT_ERROR, 0,
+                    "it is printed in '%.*s', which cannot be expressed in '%s'; correct `unit` "
+                    "or the pattern",
+                    LONGEST_QUOTE, printed, reading->unit);
+        return false;
+    }
     reading->value =
         pick(scan->spec, reading->value, stored_unit_convert(&unit, value), ++tally->matches);
     if (scan->readings->len > READINGS_LIMIT) {

@@ -63,7 +63,7 @@ static bool expect_reference_variant(Target *target, GError **error) {
         return true;
     }
     g_autoptr(Target) reference = target_new(session, item, target->source, error);
-    if (reference == NULL || !target_sample(reference, false, 0, error)) {
+    if (reference == NULL || !target_warm_up(reference, error)) {
         return false;
     }
     if (target_ok(reference)) {

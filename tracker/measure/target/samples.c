@@ -29,6 +29,7 @@ static Measurement *find_next(const Run *run, guint *position, const char *metri
 static void fail_series(Run *run, Measurement *measurement, Status status, const char *cause) {
     measurement->status = status;
     g_array_set_size(measurement->samples, 0);
+    g_clear_pointer(&measurement->layouts, g_array_unref);
     if (cause != NULL && *cause != '\0') {
         series_failure_set(run, &measurement->series, cause);
     }
@@ -65,6 +66,7 @@ bool samples_keep(Target *target, const GArray *readings, GError **fault) {
             fail_series(run, measurement, reading->status, reading->cause);
         } else if (measurement->samples->len == earlier) {
             g_array_append_val(measurement->samples, reading->value);
+            measurement_set_layout(measurement, target->layout);
         }
     }
     if (!same && target->item->format == NULL) {

@@ -1,16 +1,22 @@
 #include "tracker/measure/target/target.h"
 
 #include "tracker/measure/target/answer.h"
+#include "tracker/measure/target/harness.h"
 #include "tracker/measure/target/mpi.h"
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/samples.h"
+#include "variants/layouts/layouts.h"
 #include "variants/plan/case_hash.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
 #define PADDING_PREFIX "PACELINE_PADDING="
+// A run hangs if it takes this many times as long as it should, and so long besides.
+#define HANG_RATIO 20
+#define HANG_GRACE_S 10.0
 enum {
     MOST_PADDING = 4096,
     FULL_DISK_BYTES = 64 * 1024
@@ -114,7 +120,11 @@ Target *target_new(Session *session, const Case *item, const Source *source, GEr
 }
 
 void target_free(Target *target) {
+    layouts_select(target->build, LAYOUT_AS_BUILT, NULL);
     g_clear_pointer(&target->run, run_free);
+    g_clear_pointer(&target->binaries, g_hash_table_unref);
+    g_strfreev(target->narrowed_argv);
+    g_strfreev(target->narrowed_envp);
     g_free(target->name);
     g_strfreev(target->argv);
     g_strfreev(target->envp);
@@ -193,13 +203,38 @@ static void mark_files_stale(const Target *target) {
     }
 }
 
-bool target_prepare(Target *target, int padding, LaunchSpec *spec, Trace **trace, GError **error) {
+static void narrow(Target *target, const RunSetting *setting, LaunchSpec *spec) {
+    g_strfreev(target->narrowed_argv);
+    g_strfreev(target->narrowed_envp);
+    target->narrowed_envp = g_strdupv(target->envp);
+    g_autofree char *command =
+        harness_narrow(target->item, setting->metrics, setting->is_brief, &target->narrowed_envp);
+    spec->envp = (const char *const *)target->narrowed_envp;
+    target->narrowed_argv = shell_command_argv(command, spec->envp);
+    spec->argv = (const char *const *)target->narrowed_argv;
+}
+
+double target_hang_limit_s(double usual_s) {
+    return ceil(HANG_GRACE_S + HANG_RATIO * usual_s);
+}
+
+static double timeout_of(const Target *target) {
+    if (target->item->timeout_s > 0) {
+        return target->item->timeout_s;
+    }
+    bool may_be_broken = target->layout != LAYOUT_AS_BUILT && target->longest_s > 0;
+    return target->limit_s == 0 && may_be_broken ? target_hang_limit_s(target->longest_s)
+                                                 : target->limit_s;
+}
+
+bool target_prepare(Target *target, const RunSetting *setting, LaunchSpec *spec, Trace **trace,
+                    GError **error) {
     if (!target_ok(target)) {
         return true;
     }
     char *filling = g_stpcpy(target->padding, PADDING_PREFIX);
-    memset(filling, 'x', (size_t)padding);
-    filling[padding] = '\0';
+    memset(filling, 'x', (size_t)setting->padding);
+    filling[setting->padding] = '\0';
     *spec = (LaunchSpec){
         .argv = (const char *const *)target->argv,
         .envp = (const char *const *)target->envp,
@@ -207,9 +242,15 @@ bool target_prepare(Target *target, int padding, LaunchSpec *spec, Trace **trace
         .limits = target->item->setup ? &target->build->shell->limits : NULL,
         .timeout_s = target->item->timeout_s,
     };
-    if (target->item->prepare != NULL && !run_prepare(target, *spec, trace, error)) {
+    target->layout = setting->layout;
+    if (!layouts_select(target->build, setting->layout, error) ||
+        (target->item->prepare != NULL && !run_prepare(target, *spec, trace, error))) {
         return false;
     }
+    if (setting->metrics != NULL) {
+        narrow(target, setting, spec);
+    }
+    spec->timeout_s = timeout_of(target);
     spec->end_gently = target->end_gently;
     spec->stdin_path = target->stdin_path;
     spec->cpus = target->item->cpus;
@@ -235,9 +276,13 @@ Status target_inspect(const Target *target, const LaunchSpec *spec, const Launch
         bool in_shell = strcmp(spec->argv[0], "/bin/sh") == 0;
         bool misplaced =
             result->end == LAUNCH_NOT_STARTED && result->code == ENOENT && spec->argv[0][0] == '.';
+        bool hangs = result->end == LAUNCH_TIMED_OUT && target->item->timeout_s == 0;
         *reason = g_strdup_printf(
             "%s%s %s%s", wrong ? "wrong result: " : "", in_shell ? "the command" : spec->argv[0],
-            end, misplaced ? "; commands start at the top of the checkout, or in `directory`" : "");
+            end,
+            misplaced ? "; commands start at the top of the checkout, or in `directory`"
+            : hangs   ? ", far longer than the other side takes; set `timeout` to allow more"
+                      : "");
         return wrong ? STATUS_WRONG : status_of_end(result);
     }
     g_autoptr(GError) fault = NULL;

@@ -2,11 +2,13 @@
 #include <string.h>
 
 #include "runners/interrupt.h"
+#include "tracker/measure/target/binaries.h"
 #include "tracker/measure/target/mpi.h"
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/samples.h"
 #include "tracker/measure/target/target.h"
 #include "variants/builds/fingerprint.h"
+#include "variants/layouts/layouts.h"
 
 // So many uses of files may make a watched run time out where another would not.
 enum {
@@ -50,7 +52,10 @@ static bool record(Target *target, const LaunchSpec *spec, const Trace *preparat
         return false;
     }
     target->is_recorded = true;
-    target->has_threads = trace != NULL && trace->threads > 0;
+    target->threads_seen = trace != NULL ? trace->threads : 0;
+    if (trace != NULL && mpi_reach(target) <= MPI_THIS_HOST) {
+        target->binaries = binaries_of_trace(target->build, trace);
+    }
     target->fingerprint = mpi_reach(target) <= MPI_THIS_HOST ? fingerprint_of_run(&facts) : NULL;
     g_hash_table_foreach(found->inputs, add_input, target->workload->inputs);
     run_take_detail(target->run, DETAIL_INPUTS, inputs_to_text(target->workload->inputs));
@@ -65,14 +70,14 @@ static bool record(Target *target, const LaunchSpec *spec, const Trace *preparat
     return true;
 }
 
-// Sets `readings`, or else gives the fault.
-static Status read_result(Target *target, const LaunchSpec *spec, char **reason) {
+Status target_read(Target *target, const LaunchSpec *spec, char **reason) {
     g_clear_pointer(&target->readings, g_array_unref);
     Status status = target_inspect(target, spec, &target->last, reason);
     if (status != STATUS_OK) {
         return status;
     }
     warn_of_orphans(target);
+    target->longest_s = MAX(target->longest_s, target->last.elapsed_s);
     g_autoptr(GError) fault = NULL;
     Output output = {&target->last, target->build->directory};
     target->readings = readings_take(target->item, &output, target->may_lack_metrics, &fault);
@@ -90,10 +95,10 @@ static bool hung_by_itself(const Target *target, const Trace *trace) {
 
 // Leaves it ok and without readings if the run must be made again, since it may have failed only
 // for being watched.
-static bool run_watched(Target *target, int padding, GError **error) {
+static bool run_watched(Target *target, const RunSetting *setting, GError **error) {
     g_autoptr(Trace) preparation = NULL;
     LaunchSpec spec = {0};
-    if (!target_prepare(target, padding, &spec, &preparation, error)) {
+    if (!target_prepare(target, setting, &spec, &preparation, error)) {
         return false;
     }
     if (!target_ok(target)) {
@@ -105,7 +110,7 @@ static bool run_watched(Target *target, int padding, GError **error) {
         return false;
     }
     g_autofree char *reason = NULL;
-    Status status = read_result(target, &spec, &reason);
+    Status status = target_read(target, &spec, &reason);
     // What it would have gone on to read is not known.
     trace->whole &= status == STATUS_OK;
     return record(target, &spec, preparation, trace, error) &&
@@ -114,11 +119,13 @@ static bool run_watched(Target *target, int padding, GError **error) {
 }
 
 // `*status` and `*reason` say how it went. A failure of `prepare` has been blamed already.
-static bool run_plainly(Target *target, int padding, Status *status, char **reason,
+static bool run_plainly(Target *target, const RunSetting *setting, Status *status, char **reason,
                         GError **error) {
     LaunchSpec spec = {0};
+    g_clear_pointer(&target->readings, g_array_unref);
+    *status = STATUS_OK;
     for (int pauses = -1; pauses != interrupt_pauses() || target->last.was_stopped;) {
-        if (!target_prepare(target, padding, &spec, NULL, error)) {
+        if (!target_prepare(target, setting, &spec, NULL, error)) {
             return false;
         }
         if (!target_ok(target)) {
@@ -133,25 +140,85 @@ static bool run_plainly(Target *target, int padding, Status *status, char **reas
         target->last.was_stopped &= target->stops++ < 2;
         target->stops = target->last.was_stopped || target->stops > 2 ? target->stops : 0;
     }
-    *status = read_result(target, &spec, reason);
+    *status = target_read(target, &spec, reason);
     return true;
 }
 
-bool target_sample(Target *target, bool keep, int padding, GError **error) {
+bool target_warm_up(Target *target, GError **error) {
+    RunSetting setting = {.padding = target_random_padding()};
     g_clear_pointer(&target->readings, g_array_unref);
-    if (!keep && !target->is_recorded && builder_can_watch(target->session->builder) &&
-        !run_watched(target, padding, error)) {
+    if (!target->is_recorded && builder_can_watch(target->session->builder) &&
+        !run_watched(target, &setting, error)) {
         return false;
     }
+    return target->readings != NULL || target_run(target, &setting, error);
+}
+
+// One layout alone would only be another placement to be lucky or unlucky with.
+static void set_layouts(Target *target, unsigned layouts) {
+    target->layouts = __builtin_popcount(layouts) > 1 ? layouts : 0;
+}
+
+bool target_find_layouts(Target *target, GError **error) {
+    if (!target_ok(target) || !target->item->layouts) {
+        return true;
+    }
+    if (target->binaries == NULL) {
+        target->binaries = binaries_of_command(target->build, target->argv);
+    }
+    unsigned layouts = 0;
+    bool derived =
+        layouts_derive(target->session->builder, target->build, target->binaries, &layouts, error);
+    set_layouts(target, layouts);
+    return derived;
+}
+
+// A layout is at fault only if the program works as built and then fails in it again. Otherwise the
+// program fails now and then, or always.
+static bool blame_layout_or_program(Target *target, const RunSetting *setting, Status status,
+                                    const char *reason, GError **error) {
+    g_autofree char *tail = launch_output_tail(&target->last);
+    Status again = STATUS_OK;
+    g_autofree char *as_built_reason = NULL;
+    if (!run_plainly(target, &(RunSetting){.padding = setting->padding}, &again, &as_built_reason,
+                     error)) {
+        return false;
+    }
+    if (again != STATUS_OK) {
+        return target_blame(target, again, as_built_reason, error);
+    }
+    g_autofree char *second_reason = NULL;
+    if (!run_plainly(target, setting, &again, &second_reason, error)) {
+        return false;
+    }
+    if (again != STATUS_OK) {
+        set_layouts(target, target->layouts & ~(1U << setting->layout));
+        session_warn(target->session,
+                     "%s works as built but not with its code moved, so such layouts are "
+                     "left out: %s",
+                     target->name, reason);
+    } else if (target_ok(target)) {
+        target_fail(target, status, reason, tail, NULL);
+    }
+    return true;
+}
+
+bool target_run(Target *target, const RunSetting *setting, GError **error) {
     Status status = STATUS_OK;
     g_autofree char *reason = NULL;
-    if (target->readings == NULL && !run_plainly(target, padding, &status, &reason, error)) {
+    if (!run_plainly(target, setting, &status, &reason, error)) {
         return false;
     }
-    if (status != STATUS_OK) {
-        return target_blame(target, status, reason, error);
+    if (status == STATUS_OK || setting->metrics != NULL) {
+        return true;
     }
+    return setting->layout == LAYOUT_AS_BUILT
+               ? target_blame(target, status, reason, error)
+               : blame_layout_or_program(target, setting, status, reason, error);
+}
+
+bool target_keep(Target *target, GError **error) {
     g_autoptr(GError) fault = NULL;
-    return !keep || !target_ok(target) || samples_keep(target, target->readings, &fault) ||
+    return !target_ok(target) || samples_keep(target, target->readings, &fault) ||
            target_blame(target, STATUS_NO_VALUE, fault->message, error);
 }

@@ -110,7 +110,10 @@ static void add_measurement(const Derivation *derivation, G_GNUC_UNUSED void *da
     // The run is one of those that scaling_derive was given to change.
     Measurement *measurement = run_add_measurement((Run *)own->run, &series, unit, BETTER_HIGHER);
     measurement->gates = own->head->gates;
-    g_array_append_vals(measurement->samples, samples->data, samples->len);
+    for (guint i = 0; i < samples->len; i++) {
+        g_array_append_val(measurement->samples, g_array_index(samples, double, i));
+        measurement_set_layout(measurement, measurement_layout(own->head, i));
+    }
 }
 
 void scaling_derive(GPtrArray *runs, const Config *config) {

@@ -42,8 +42,16 @@ void evidence_note(Evidence *evidence, const char *format, ...) {
 }
 
 Comparison comparison_of(Change change, int n, const char *method) {
-    return (Comparison){change.base, change.head, change.change, change.low, change.high, n, method,
-                        NAN,         1,           NAN,           false};
+    return (Comparison){.base = change.base,
+                        .head = change.head,
+                        .change = change.change,
+                        .low = change.low,
+                        .high = change.high,
+                        .n = n,
+                        .method = method,
+                        .needed_s = NAN,
+                        .layouts = 1,
+                        .as_built = NAN};
 }
 
 Comparison comparison_none(const Measurement *head) {

@@ -22,6 +22,8 @@ typedef struct {
     double as_built;    // the change between those, where layouts were judged; else NAN
     bool
         unproved; // every pair shows a large change for the worse, but they are too few to prove it
+    double unseen_share; // if pairs show it unchanged: so many of its runs could be slow unseen;
+                         // else 0
 } Comparison;
 
 typedef struct {

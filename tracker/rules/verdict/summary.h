@@ -9,6 +9,8 @@
 #define THRESHOLD_RULE "threshold"
 // That of the warnings of a large rise in peak memory.
 #define MEMORY_RULE "memory"
+// The `method` of rows whose two sides run the same bytes on the same input.
+#define METHOD_IDENTICAL "identical"
 
 // Most urgent first.
 typedef enum {

@@ -1,4 +1,4 @@
-#include "tracker/measure/compare/budget.h"
+#include "tracker/measure/pairs/budget.h"
 
 #include <math.h>
 

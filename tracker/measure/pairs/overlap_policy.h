@@ -34,5 +34,9 @@ OverlapMethod overlap_policy_choose(const OverlapFacts *facts, const char **obje
 // makes their ratio that of elapsed times.
 double overlap_policy_idle_s(const OverlapFacts *facts);
 
-// How much more CPU time the overlapped runs took than the solo ones, as a ratio of medians.
-double overlap_policy_inflation(const GArray *solo_usages, const GArray *overlapped_usages);
+// Why the runs are too short or too large to be overlapped, whatever they do; or NULL.
+const char *overlap_policy_object_to_size(const OverlapFacts *facts);
+
+// By what share the run queue may have lengthened any part of a run. 0 if the program itself waits,
+// since that could not be told from it.
+double overlap_policy_queueing(const OverlapFacts *facts);

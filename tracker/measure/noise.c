@@ -1,13 +1,14 @@
-#include "runners/noise.h"
+#include "tracker/measure/noise.h"
 
 #include "runners/launch_protocol.h"
 #include "runners/overlap.h"
+#include "tracker/measure/pairs/schedule.h"
 
 #include <math.h>
 
 #define RUN_S 0.04
 #define CALIBRATION_SWEEPS 300
-#define FEWEST_ROUNDS 4
+#define FEWEST_PAIRS 4
 
 typedef struct {
     Launcher *launchers[2];
@@ -39,21 +40,40 @@ static double cpu_s(const LaunchResult *result) {
     return MAX(result->user_s + result->system_s, 1e-6);
 }
 
-static bool add_pair(Noise *noise, const NoiseTest *test, NoiseMethod method, GError **error) {
+// One method's pairs. It has no series: what it finds goes to the Noise.
+typedef struct {
+    Sampler sampler; // first, so that its function finds the rest
+    const NoiseTest *test;
+    NoiseMethod method;
+    Noise *noise;
+} NoiseSampler;
+
+static bool add_pair(Sampler *sampler, const PairOrder *order, PairResult *result, GError **error) {
+    const NoiseSampler *own = (const NoiseSampler *)sampler;
     int64_t started_us = g_get_monotonic_time();
     LaunchResult results[2];
-    if (!run_pair(test, method, results, error)) {
+    if (!run_pair(own->test, own->method, results, error)) {
         return false;
     }
-    bool overlapped = method == NOISE_ONE_CORE || method == NOISE_SLICES;
-    double log_ratio = log(overlapped ? cpu_s(&results[0]) / cpu_s(&results[1])
-                                      : results[0].elapsed_s / results[1].elapsed_s);
-    g_array_append_val(noise->log_ratios[method], log_ratio);
-    noise->spent_s[method] += (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
-    for (int side = 0; method == NOISE_SOLO && side < 2; side++) {
-        g_array_append_val(noise->solo_times_s, results[side].elapsed_s);
+    double log_ratio =
+        log(order->method != OVERLAP_NONE ? cpu_s(&results[0]) / cpu_s(&results[1])
+                                          : results[0].elapsed_s / results[1].elapsed_s);
+    g_array_append_val(own->noise->log_ratios[own->method], log_ratio);
+    result->spent_s = (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
+    own->noise->spent_s[own->method] += result->spent_s;
+    for (int side = 0; own->method == NOISE_SOLO && side < 2; side++) {
+        g_array_append_val(own->noise->solo_times_s, results[side].elapsed_s);
     }
     return true;
+}
+
+static bool wants_pair(G_GNUC_UNUSED void *data, const PairDriver *driver) {
+    return driver->counts[PAIR_SOLO] + driver->counts[PAIR_OVERLAPPED] < FEWEST_PAIRS ||
+           driver->spent_s < driver->rule.budget_s;
+}
+
+static double any_time(G_GNUC_UNUSED void *data) {
+    return INFINITY;
 }
 
 static bool calibrate(NoiseTest *test, GError **error) {
@@ -81,15 +101,20 @@ Noise *noise_measure(const cpu_set_t *cpus, double budget_s, GError **error) {
         noise->log_ratios[method] = g_array_new(FALSE, FALSE, sizeof(double));
     }
     NoiseMethod end = CPU_COUNT(cpus) > 1 ? NOISE_METHOD_COUNT : NOISE_SOLO_TWO_CPUS;
-    int64_t until_us = g_get_monotonic_time() + (int64_t)(budget_s * G_USEC_PER_SEC);
-    for (int round = 0; round < FEWEST_ROUNDS || g_get_monotonic_time() < until_us; round++) {
-        for (NoiseMethod method = 0; method < end; method++) {
-            if (!add_pair(noise, &test, method, error)) {
-                return NULL;
-            }
-        }
+    const OverlapMethod overlaps[NOISE_METHOD_COUNT] = {
+        [NOISE_ONE_CORE] = OVERLAP_ONE_CORE, [NOISE_SLICES] = OVERLAP_SLICES};
+    NoiseSampler samplers[NOISE_METHOD_COUNT];
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func((GDestroyNotify)pair_driver_free);
+    for (NoiseMethod method = 0; method < end; method++) {
+        samplers[method] = (NoiseSampler){{.run = add_pair}, &test, method, noise};
+        StoppingRule rule = {
+            .wants_pair = wants_pair, .method = overlaps[method], .budget_s = budget_s / end};
+        g_ptr_array_add(drivers, pair_driver_new(&samplers[method].sampler, &rule, 0));
     }
-    return g_steal_pointer(&noise);
+    return schedule_run(&(Schedule){.room_s = any_time}, (PairDriver *const *)drivers->pdata,
+                        drivers->len, error)
+               ? g_steal_pointer(&noise)
+               : NULL;
 }
 
 void noise_free(Noise *noise) {

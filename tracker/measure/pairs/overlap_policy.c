@@ -1,4 +1,4 @@
-#include "tracker/measure/compare/overlap_policy.h"
+#include "tracker/measure/pairs/overlap_policy.h"
 
 #include "tracker/stats/describe.h"
 
@@ -11,6 +11,7 @@
 // The share of a run that may be spent waiting. Threads also wait for each other.
 #define MOST_WAITING_ALONE 0.05
 #define MOST_WAITING_THREADED 0.35
+#define MOST_WAITING_SUITE 0.01
 // The two sides' waits may differ by this share of the threshold.
 #define WAIT_TOLERANCE (1.0 / 3)
 #define ERRORS_FOR_PROOF 3
@@ -31,10 +32,6 @@ static double quantile_of(const GArray *usages, double (*read)(const Usage *, do
 
 static double read_elapsed(const Usage *usage, G_GNUC_UNUSED double cpus) {
     return usage->elapsed_s;
-}
-
-static double read_cpu(const Usage *usage, G_GNUC_UNUSED double cpus) {
-    return usage->cpu_s;
 }
 
 static double read_memory(const Usage *usage, G_GNUC_UNUSED double cpus) {
@@ -108,22 +105,33 @@ double overlap_policy_idle_s(const OverlapFacts *facts) {
     return cpus * fmax(quantile_of(facts->usages[0], read_wait, cpus, 0.25), 0);
 }
 
+const char *overlap_policy_object_to_size(const OverlapFacts *facts) {
+    if (larger_of_sides(facts, read_elapsed, 0.5) < SHORTEST_RUN_S) {
+        return "the runs are too short to share their noise";
+    }
+    return 3 * larger_of_sides(facts, read_memory, 1) > facts->available_bytes
+               ? "two copies might not fit in memory"
+               : NULL;
+}
+
 OverlapMethod overlap_policy_choose(const OverlapFacts *facts, const char **objection) {
     double cpus = count_cpus(facts);
-    if (larger_of_sides(facts, read_elapsed, 0.5) < SHORTEST_RUN_S) {
-        *objection = "the runs are too short to share their noise";
-    } else if (3 * larger_of_sides(facts, read_memory, 1) > facts->available_bytes) {
-        *objection = "two copies might not fit in memory";
-    } else {
-        *objection = object_to_waits(facts, cpus);
-    }
+    *objection = overlap_policy_object_to_size(facts);
+    *objection = *objection ? *objection : object_to_waits(facts, cpus);
     if (*objection != NULL) {
         return OVERLAP_NONE;
     }
     return cpus > 1 || facts->threads > 1 ? OVERLAP_SLICES : OVERLAP_ONE_CORE;
 }
 
-double overlap_policy_inflation(const GArray *solo_usages, const GArray *overlapped_usages) {
-    return quantile_of(overlapped_usages, read_cpu, 1, 0.5) /
-           quantile_of(solo_usages, read_cpu, 1, 0.5);
+static double read_queueing(const Usage *usage, G_GNUC_UNUSED double cpus) {
+    return usage->queued_s / fmax(usage->cpu_s, SHORTEST_RUN_S);
+}
+
+double overlap_policy_queueing(const OverlapFacts *facts) {
+    double elapsed_s = larger_of_sides(facts, read_elapsed, 0.5);
+    bool waits = count_cpus(facts) > 1 ||
+                 larger_of_sides(facts, read_wait, 0.25) > MOST_WAITING_SUITE * elapsed_s;
+    // It comes in bursts, which hit one part more than the whole.
+    return waits ? 0 : 2 * larger_of_sides(facts, read_queueing, 0.5);
 }

@@ -1,0 +1,26 @@
+// Pairs of runs of two real programs. The whole solo runs become their samples.
+#pragma once
+
+#include "tracker/measure/pairs/sampler.h"
+#include "tracker/measure/target/target.h"
+
+// Its series are the head's measurements, in their order.
+typedef struct {
+    Sampler sampler;           // first, so that its functions find the rest
+    Target *sides[SIDE_COUNT]; // the base may be NULL
+    GArray *runs[SIDE_COUNT];  // a LaunchResult for each pair of samples
+    bool times_identical;      // even if both sides run the same bytes
+    bool limits_hangs;         // the sides should take about as long
+    bool narrows;              // its harness has not failed to leave cases out
+    double solo_pair_s;        // how long the latest whole one took
+    GArray *noise;             // KnownNoise for each series; read on demand
+} TargetSampler;
+
+// Takes over the targets.
+TargetSampler *target_sampler_new(Target *base, Target *head);
+void target_sampler_free(TargetSampler *pairs);
+
+bool target_sampler_both_ok(const TargetSampler *pairs);
+
+// The base's measurement of the same series, if both sides have values of it; else NULL.
+const Measurement *target_sampler_base_of(const TargetSampler *pairs, const Measurement *head);

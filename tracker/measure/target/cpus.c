@@ -1,0 +1,55 @@
+#include "tracker/measure/target/cpus.h"
+
+#include "tracker/measure/target/mpi.h"
+
+// The holder may have been stopped, and then never lets go.
+#define PATIENCE_S 120.0
+// A run is starved with less than this share of its CPUs, if it was in the run queue for the rest.
+#define LEAST_SHARE 0.75
+// A shorter time in the queue is one turn of the scheduler.
+#define SHORTEST_STARVING_S 0.01
+
+const cpu_set_t *target_allowed_cpus(const Target *target) {
+    return target->item->cpus ? target->item->cpus : &target->session->host->cpus;
+}
+
+int target_wanted_cpus(const Target *target) {
+    const Case *item = target->item;
+    int wanted = item->threads > 0 || item->ranks > 0 ? MAX(item->threads, 1) * MAX(item->ranks, 1)
+                                                      : target->threads_seen + 1;
+    return MIN(wanted, CPU_COUNT(target_allowed_cpus(target)));
+}
+
+static int cpus_to_claim(const Target *target) {
+    if (target == NULL || !target_ok(target) || mpi_reach(target) > MPI_THIS_HOST) {
+        return 0;
+    }
+    const LaunchResult *last = &target->last;
+    return last->user_s + last->system_s + last->queued_s < last->elapsed_s / 2
+               ? 0
+               : target_wanted_cpus(target);
+}
+
+CpuClaim *target_claim_cpus(const Target *target, const Target *partner, GError **error) {
+    Session *session = target->session;
+    int count = session->claims_no_cpus ? 0 : MAX(cpus_to_claim(target), cpus_to_claim(partner));
+    CpuClaim *claim = cpu_claim_take(target_allowed_cpus(target), count, PATIENCE_S, error);
+    if (claim != NULL && count > 0 && CPU_COUNT(&claim->cpus) == 0) {
+        session->claims_no_cpus = true;
+        session_warn(session,
+                     "another paceline has kept the CPUs for %.0f s, so this one no longer waits "
+                     "for its turn",
+                     PATIENCE_S);
+    }
+    return claim;
+}
+
+bool target_was_starved(const Target *target) {
+    const LaunchResult *last = &target->last;
+    if (last->queued_s < MAX((1 - LEAST_SHARE) * last->elapsed_s, SHORTEST_STARVING_S)) {
+        return false;
+    }
+    double quota = host_cpu_quota();
+    return last->user_s + last->system_s <
+           LEAST_SHARE * MIN(target_wanted_cpus(target), quota) * last->elapsed_s;
+}

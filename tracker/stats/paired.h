@@ -1,0 +1,34 @@
+// Pairs of values, each from one code layout, and what they come to when every layout counts alike.
+//
+// The layouts are a census, not a sample: the error of their mean comes only from the noise within
+// each of them, however far they lie apart.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "tracker/stats/ranks.h"
+
+typedef struct {
+    const double *base;
+    const double *head;
+    size_t count;
+    size_t layouts; // pair i is of layout i % layouts
+} Paired;
+
+// The mean over the layouts of `typical`, such as stats_median, of one value for each pair.
+double paired_level(const Paired *pairs, const double *values,
+                    double (*typical)(const double *, size_t));
+bool paired_is_positive(const Paired *pairs);
+// For g_free.
+double *paired_log_ratios(const Paired *pairs);
+
+// Whether each layout has enough pairs to show its own noise.
+bool paired_shows_layouts(const Paired *pairs);
+// Then: whether the differences vary more between the layouts than within them.
+bool paired_layouts_differ(const Paired *pairs, const double *differences);
+// And the mean of the layouts' trimmed means, with the interval of Yuen (Biometrika 61, 1974).
+Shift paired_layout_shift(const Paired *pairs, const double *differences, double alpha);
+
+// The values of one layout, for g_free.
+double *paired_of_layout(const Paired *pairs, const double *values, size_t layout, size_t *count);
