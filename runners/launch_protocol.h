@@ -2,6 +2,7 @@
 // Both come from one build, so structs travel as they are. The helper has nothing but libc.
 #pragma once
 
+#include "runners/meters.h"
 #include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -27,6 +28,7 @@ typedef struct {
     uint32_t text_bytes;
     uint32_t argument_count;
     uint32_t variable_count;
+    uint32_t meters;    // bit N asks for meter N
     int64_t timeout_ns; // 0: none
     bool merge_output;
     bool announce_start; // send a REPLY_STARTED first
@@ -65,5 +67,6 @@ typedef struct {
     int64_t involuntary_switches;
     int64_t minor_faults;
     int64_t major_faults;
+    double counts[METER_COUNT];
     bool was_stopped;
 } LaunchReply;

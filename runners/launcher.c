@@ -166,6 +166,7 @@ static void compose_request(Launcher *launcher, const LaunchSpec *spec, bool ann
     LaunchRequest request = {
         .kind = REQUEST_RUN,
         .timeout_ns = (int64_t)(MIN(spec->timeout_s, 1e9) * NS_PER_S),
+        .meters = spec->meters,
         .merge_output = spec->log_path != NULL,
         .announce_start = announce,
         .end_gently = spec->end_gently,
@@ -373,6 +374,7 @@ bool launcher_result(Launcher *launcher, LaunchResult *result, GError **error) {
         .out = launcher->output[OUT],
         .err = launcher->output[ERR],
     };
+    memcpy(result->counts, reply->counts, sizeof result->counts);
     result->end = classify(launcher, &result->code);
     return true;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/errors.h"
+#include "runners/meters.h"
 
 #include <sched.h>
 #include <stdbool.h>
@@ -32,6 +33,7 @@ typedef struct {
     const ResourceLimits *limits; // NULL: paceline's own
     const cpu_set_t *cpus;        // NULL: all that paceline may use
     double timeout_s;             // 0: none
+    unsigned meters;              // bit N asks for meter N
     bool end_gently;       // when it must be ended, SIGTERM first: only so does srun end its ranks
     bool measure_queueing; // fills `queued_s`
 } LaunchSpec;
@@ -57,12 +59,13 @@ typedef struct {
     int64_t voluntary_switches;
     int64_t involuntary_switches;
     int64_t minor_faults;
-    int64_t major_faults; // those that read from a disk
-    int orphans_finished; // processes that nobody waited for; their CPU time is counted
-    int orphans_killed;   // those still running at the end; so is theirs
-    bool escaped_slices;  // see overlap.h
-    bool was_stopped;     // by a signal, for a while
-    const GString *out;   // the launcher's, until its next run
+    int64_t major_faults;       // those that read from a disk
+    double counts[METER_COUNT]; // 0 for a meter that was not asked for, or is not there
+    int orphans_finished;       // processes that nobody waited for; their CPU time is counted
+    int orphans_killed;         // those still running at the end; so is theirs
+    bool escaped_slices;        // see overlap.h
+    bool was_stopped;           // by a signal, for a while
+    const GString *out;         // the launcher's, until its next run
     const GString *err;
 } LaunchResult;
 

@@ -1,4 +1,5 @@
 #include "runners/profiler.h"
+#include "base/files/file_tree.h"
 
 #include <string.h>
 
@@ -90,4 +91,21 @@ char *profiler_describe_failure(const LaunchSpec *spec, const LaunchResult *resu
     }
     g_autofree char *end = launch_describe_end(spec, result);
     return g_strconcat("it ", end, NULL);
+}
+
+ScratchFolder *scratch_folder_new(GError **error) {
+    g_autoptr(GError) fault = NULL;
+    g_autofree char *folder = g_dir_make_tmp("paceline-profile-XXXXXX", &fault);
+    if (folder == NULL) {
+        g_set_error(error, RUNNER_ERROR, RUNNER_ERROR_SYSTEM,
+                    "%s; set TMPDIR to a folder for profiles", fault->message);
+        return NULL;
+    }
+    // Programs start in another directory.
+    return g_canonicalize_filename(folder, NULL);
+}
+
+void scratch_folder_free(ScratchFolder *folder) {
+    file_tree_remove(folder, NULL);
+    g_free(folder);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const char *folder; // empty; the only place that the profiler writes to
     double period_s;    // of CPU time between samples
     const char *events; // if set, perf takes no samples, and counts these into COUNTS_FILE
+    bool only_counts;   // Callgrind need not tell callers apart, nor simulate caches
 } Recording;
 
 #define COUNTS_FILE "counts.txt"
@@ -69,3 +70,10 @@ char *profiler_describe_failure(const LaunchSpec *spec, const LaunchResult *resu
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfilerState, profiler_state_clear)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfiledLaunch, profiled_launch_clear)
+
+// A folder for a tool's files, outside the user's tree. Its cleanup removes it.
+typedef char ScratchFolder;
+ScratchFolder *scratch_folder_new(GError **error);
+void scratch_folder_free(ScratchFolder *folder);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScratchFolder, scratch_folder_free)

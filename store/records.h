@@ -88,6 +88,7 @@ typedef enum {
 #define DETAIL_BASE "base"           // the commit that it was paired with
 #define DETAIL_COPY_OF "copy_of"     // the run of an identical program that its samples are from
 #define DETAIL_DISTURBED "disturbed" // why its times are no evidence
+#define DETAIL_SKIPPED "skipped"     // the cases that its harness did not run, a line each
 #define DETAIL_ORDER "order_us"      // its place among the commit's runs, if a clock was wrong
 
 // One benchmark, variant and parameter set measured once at a commit, or what one import or

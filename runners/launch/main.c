@@ -1,5 +1,6 @@
 // paceline-launch: runs and times programs for paceline, one at a time. See runners/launcher.h.
 #include "runners/launch/burn.h"
+#include "runners/launch/counting.h"
 #include "runners/launch/descendants.h"
 #include "runners/launch/spawn.h"
 #include "runners/launch/watch.h"
@@ -67,8 +68,10 @@ static bool run_job(const Command *command, int signal_fd) {
               &(struct sigaction){.sa_handler = SIG_DFL,
                                   .sa_flags = command->request.announce_start ? SA_NOCLDSTOP : 0},
               NULL);
+    Counting counting = counting_start(command->request.meters);
     spawn_program(command, &reply);
     if (reply.kind != REPLY_STARTED) {
+        counting_finish(&counting, reply.counts);
         return send_reply(&reply);
     }
     bool go_on = (!command->request.announce_start || send_reply(&reply)) &&
@@ -77,6 +80,7 @@ static bool run_job(const Command *command, int signal_fd) {
         descendants_ask_to_end(reply.pid, &reply);
     }
     descendants_end(reply.pid, &reply);
+    counting_finish(&counting, reply.counts);
     return go_on && send_reply(&reply);
 }
 

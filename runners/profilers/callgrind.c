@@ -32,9 +32,9 @@ static void wrap(const Recording *recording, G_GNUC_UNUSED const char *program, 
         "--trace-children=yes",
         "--dump-before=fork", // or a child would report its parent's counts once more
         "--fair-sched=try",
-        "--separate-callers=16",
+        recording->only_counts ? "--separate-callers=0" : "--separate-callers=16",
         "--separate-recs=1",
-        "--cache-sim=yes",
+        recording->only_counts ? "--cache-sim=no" : "--cache-sim=yes",
         "--LL=8388608,16,64", // a virtual machine claims all of its host's cache
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) {

@@ -1,8 +1,8 @@
 // The search of `bisect` on simulated commits, through the real statistics of `compare` and seeded
 // noise. Give a number as the argument to multiply the trials and print the tallies.
+#include "tests/unit/support/simulated_pairs.h"
 #include "tests/unit/support/testing.h"
 #include "tracker/analysis/bisect/search.h"
-#include "tracker/stats/sequential_test.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -56,16 +56,27 @@ static double run_once(World *world, int commit) {
            (disturbed ? g_rand_double_range(random, 1.5, 3) : 1);
 }
 
+typedef struct {
+    World *world;
+    const BisectQuery *query;
+} Asked;
+
+static double time_of(void *data, int side, G_GNUC_UNUSED const PairOrder *order) {
+    const Asked *asked = data;
+    return run_once(asked->world, side == BASE ? asked->query->base : asked->query->head);
+}
+
 static Comparison time_pairs(World *world, const BisectQuery *query) {
-    g_autoptr(SequentialTest) sequential_test =
-        sequential_test_new(FALSE_ALARM_RATE, false, query_is_answered, query);
-    for (int pair = 0; pair < world->most_pairs && !sequential_test->settled; pair++) {
-        double base = run_once(world, query->base);
-        sequential_test_add(sequential_test, PAIR_SOLO, base, run_once(world, query->head));
-        world->pairs++;
-    }
-    sequential_test_finish(sequential_test);
-    return comparison_of(sequential_test->result, (int)sequential_test->pairs, "solo");
+    Simulated found = simulate_pairs(&(Simulation){time_of,
+                                                   &(Asked){world, query},
+                                                   {.threshold = query->threshold,
+                                                    .alpha = FALSE_ALARM_RATE,
+                                                    .is_clear = query_is_answered,
+                                                    .context = query},
+                                                   .budget_s = world->most_pairs,
+                                                   .seed = g_rand_int(world->random)});
+    world->pairs += (int)found.pairs;
+    return found.comparison;
 }
 
 static PointState visit(World *world, int commit) {

@@ -17,8 +17,8 @@ static void a_trial_comes_back_whole_until_the_journal_is_closed(void **state) {
     trial->better = BETTER_HIGHER;
     trial->ran[HEAD] = true;
     trial->statuses[HEAD] = STATUS_TIMED_OUT;
-    trial->comparison =
-        (Comparison){1.0 / 3, -NAN, NAN, -INFINITY, INFINITY, 4, "solo", 1e300, 1, NAN, false, 0};
+    trial->comparison = comparison_of((Change){1.0 / 3, -NAN, NAN, -INFINITY, INFINITY}, 4, "solo");
+    trial->comparison.needed_s = 1e300;
     g_ptr_array_add(trial->notes, g_strdup("bad \xff byte"));
     Journal *journal = journal_open(store, "one", false, NULL);
     assert_true(journal_add(journal, "question", trial, NULL));

@@ -116,11 +116,20 @@ static void callgrind_costs_leave_out_callees(G_GNUC_UNUSED void **state) {
 static void one_stalled_run_does_not_move_the_shift(G_GNUC_UNUSED void **state) {
     const double base[] = {10, 10, 10, 90, 10, 10, 10, 10};
     const double head[] = {12, 12, 12, 12, 12, 12, 12, 12};
-    TrimmedShift shift = trimmed_shift(base, head, G_N_ELEMENTS(base), 0.005);
+    TrimmedShift shift = trimmed_shift(&(Paired){base, head, G_N_ELEMENTS(base), 1}, 0.005);
     assert_near(shift.base, 10, 1e-12);
     assert_near(shift.head, 12, 1e-12);
     assert_near(shift.margin, 0, 1e-12);
-    assert_true(isinf(trimmed_shift(base, head, 1, 0.005).margin));
+    assert_true(isinf(trimmed_shift(&(Paired){base, head, 1, 1}, 0.005).margin));
+}
+
+static void layouts_that_lie_apart_do_not_widen_the_margin(G_GNUC_UNUSED void **state) {
+    const double base[] = {10, 14, 10, 14, 10};
+    const double head[] = {15, 11, 15, 11, 15};
+    TrimmedShift shift = trimmed_shift(&(Paired){base, head, G_N_ELEMENTS(base), 2}, 0.005);
+    assert_near(shift.base, 12, 1e-12);
+    assert_near(shift.head, 13, 1e-12);
+    assert_near(shift.margin, 0, 1e-12);
 }
 
 static void margins_cover_noise_with_heavy_tails(G_GNUC_UNUSED void **state) {
@@ -136,7 +145,7 @@ static void margins_cover_noise_with_heavy_tails(G_GNUC_UNUSED void **state) {
             for (size_t i = 0; i < 2 * count; i++) {
                 times[i] = 1 - 0.1 * log(1 - g_rand_double(random));
             }
-            TrimmedShift shift = trimmed_shift(times, times + count, count, 0.005);
+            TrimmedShift shift = trimmed_shift(&(Paired){times, times + count, count, 1}, 0.005);
             alarms += fabs(shift.head - shift.base) > shift.margin;
         }
         assert_in_range(alarms, 1, TRIALS * 3 / 200);
@@ -151,6 +160,7 @@ int main(void) {
         cmocka_unit_test(perf_without_stacks_is_noticed_and_read),
         cmocka_unit_test(callgrind_costs_leave_out_callees),
         cmocka_unit_test(one_stalled_run_does_not_move_the_shift),
+        cmocka_unit_test(layouts_that_lie_apart_do_not_widen_the_margin),
         cmocka_unit_test(margins_cover_noise_with_heavy_tails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

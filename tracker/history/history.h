@@ -145,4 +145,8 @@ guint history_point_results(const HistoryPoint *point,
 // Whether later points are judged by it: it has a value, and is not dirty, aside or disturbed.
 bool history_point_counts(const HistoryPoint *point);
 
+// The direction of a stored series: for a metric of the config, which may be NULL, as it is today.
+Better history_direction(const Config *config, const Series *series, const char *unit,
+                         Better stored);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)

@@ -1,6 +1,7 @@
 #include "tracker/history/loader.h"
 
 #include "store/sample_summary.h"
+#include "tracker/formats/text/stored_unit.h"
 #include "tracker/history/history_acceptances.h"
 #include "tracker/history/history_aliases.h"
 #include "tracker/history/history_points.h"
@@ -199,6 +200,13 @@ static int compare_machines(const void *left, const void *right) {
                   (*(HistorySeries *const *)right)->machine);
 }
 
+Better history_direction(const Config *config, const Series *series, const char *unit,
+                         Better stored) {
+    const MetricSpec *metric =
+        config_judging(config, series->benchmark, series->variant, series->metric).read_by;
+    return metric != NULL ? stored_unit_direction(metric->better, unit, series->metric) : stored;
+}
+
 History *loader_finish(Loader *loader, GError **error) {
     History *history = loader->history;
     const HistoryQuery *query = loader->query;
@@ -210,6 +218,10 @@ History *loader_finish(Loader *loader, GError **error) {
             g_ptr_array_remove_index(history->series, i);
             continue;
         }
+        const HistoryResult *last =
+            &g_array_index(series->results, HistoryResult, series->results->len - 1);
+        series->better =
+            history_direction(query->config, &series->series, last->unit, series->better);
         history_points_build(series, profile);
         series->first_shown = query->limit > 0 && series->points->len > query->limit
                                   ? series->points->len - query->limit

@@ -1,6 +1,7 @@
 #include "tracker/measure/timing.h"
 
 #include "tracker/measure/target/cpus.h"
+#include "tracker/measure/target/instruction_count.h"
 #include "tracker/measure/target/measurement_warnings.h"
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/recipe.h"
@@ -112,6 +113,11 @@ static bool time_rounds(Session *session, GPtrArray *targets, GError **error) {
         double stretch = timed_s > 0 ? (session_now_s() - started_s) / timed_s : 1;
         session_step_ends_in(session, estimate_seconds_left(targets, round + 1, stretch));
         shuffle(order);
+    }
+    for (guint i = 0; i < targets->len; i++) {
+        if (!instruction_count_add(targets->pdata[i], error)) {
+            return false;
+        }
     }
     return true;
 }

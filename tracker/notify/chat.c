@@ -16,7 +16,7 @@ Chat *chat_new(const PublishedSummary *published_summary) {
     chat->commit = text_one_line(id, COMMIT_BYTES);
     chat->subject = g_strconcat(summary->head_dirty ? "uncommitted changes on: " : "",
                                 summary->head->subject, NULL);
-    g_auto(FoldedSummary) folded = folded_summary_of(summary);
+    g_auto(FoldedSummary) folded = folded_summary_of(summary, false);
     const GPtrArray *rows = folded.summary.rows;
     chat->notable_count = (int)rows->len - summary_count(&folded.summary, VERDICT_UNCHANGED);
     chat->row_count = MIN(chat->notable_count, CHAT_MAX_ROWS);

@@ -195,15 +195,18 @@ static bool choose_before_push(Search *search) {
                                   : "the commit before the push"));
 }
 
+static bool is_on_trunk(const CiJob *job, const char *trunk) {
+    return job->protected_branch || g_strcmp0(job->branch, trunk) == 0 ||
+           (job->before && !job->branch);
+}
+
 // A topic branch is judged as a whole, so that its second push cannot hide its first.
 static bool choose_for_push(Search *search, GError **error) {
     const CiJob *job = search->job;
     bool may_ask = job->provider != &shell_provider || repo_is_shallow(search->history->repo);
     g_autofree char *trunk = job->default_branch ? g_strdup(job->default_branch)
                                                  : history_default_branch(search->history, may_ask);
-    bool on_trunk = job->protected_branch || g_strcmp0(job->branch, trunk) == 0 ||
-                    (job->before && !job->branch);
-    if (trunk && !on_trunk) {
+    if (trunk && !is_on_trunk(job, trunk)) {
         g_autofree char *base = merge_base_with_branch(search, trunk);
         if (base && !g_str_equal(base, search->head->id)) {
             return settle(search, g_steal_pointer(&base),
@@ -217,12 +220,18 @@ static bool choose_for_push(Search *search, GError **error) {
         search->choice->warning =
             explain_gap(search, "the default branch, so only the last commit is judged", NULL);
     }
+    search->choice->on_trunk = true;
     return choose_before_push(search) || choose_parent(search, "the first parent", error);
 }
 
 static bool choose(Search *search, const char *revision, GError **error) {
     const char *target_side = recognise_test_merge(search);
     if (revision) {
+        const CiJob *job = search->job;
+        g_autofree char *trunk = job->default_branch
+                                     ? g_strdup(job->default_branch)
+                                     : history_default_branch(search->history, false);
+        search->choice->on_trunk = !job->pull_request && (!trunk || is_on_trunk(job, trunk));
         return choose_given(search, revision, error);
     }
     if (target_side) {
@@ -274,4 +283,18 @@ void base_choice_free(BaseChoice *choice) {
     g_free(choice->real_head);
     g_free(choice->warning);
     g_free(choice);
+}
+
+bool base_obtain(Repo *repo, const char *id) {
+    g_autofree char *head = repo_resolve(repo, "HEAD", NULL);
+    if (head == NULL) {
+        return false;
+    }
+    g_auto(RemoteHistory) history;
+    history_init(&history, repo, head);
+    g_autofree char *found = history_find(&history, id);
+    while (found == NULL && history_deepen(&history)) {
+        found = history_find(&history, id);
+    }
+    return found != NULL;
 }

@@ -10,11 +10,15 @@ typedef struct {
     char *reason;    // "the merge base with main"
     char *real_head; // if the head is a test merge, the commit that was proposed; else NULL
     char *warning;   // if history is missing that could have changed the choice; else NULL
+    bool on_trunk;   // the head is a push to the default branch, or to a protected one
 } BaseChoice;
 
 // Fetches what the clone lacks; if it cannot, the error says what to fetch. `revision` is the
 // user's own choice of base, or NULL.
 BaseChoice *base_choose(Repo *repo, const CiJob *job, const char *revision, GError **error);
 void base_choice_free(BaseChoice *choice);
+
+// Deepens a shallow clone until it has this ancestor of the commit checked out. False if it cannot.
+bool base_obtain(Repo *repo, const char *id);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BaseChoice, base_choice_free)

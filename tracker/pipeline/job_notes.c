@@ -1,6 +1,7 @@
 #include "tracker/pipeline/job_notes.h"
 
 #include "tracker/history/acceptances.h"
+#include <math.h>
 
 void job_notes_add_choice(const BaseChoice *choice, Summary *summary) {
     g_ptr_array_insert(summary->notes, 0,
@@ -18,17 +19,40 @@ void job_notes_add_choice(const BaseChoice *choice, Summary *summary) {
     }
 }
 
+// In percent: to the worse end of the interval, and on to a multiple of five.
+static double size_to_accept(const VerdictRow *row) {
+    double size =
+        row->better == BETTER_LOWER ? fmax(row->change, row->high) : -fmin(row->change, row->low);
+    return 5 * floor(20 * size + 1);
+}
+
 // Whoever reads a failed job may never have used paceline.
 void job_notes_add_next_steps(const BaseChoice *choice, Summary *summary) {
-    const GPtrArray *rows = summary->rows;
-    for (guint i = 0; choice->base != NULL && i < rows->len; i++) {
-        const VerdictRow *row = rows->pdata[i];
+    const char *series = NULL;
+    double size = NAN;
+    for (guint i = 0; choice->base != NULL && i < summary->rows->len; i++) {
+        const VerdictRow *row = summary->rows->pdata[i];
+        const char *benchmark = row->series.benchmark;
         if (verdict_row_blocks(row) && g_str_equal(row->rule, THRESHOLD_RULE)) {
-            g_ptr_array_add(summary->notes,
-                            g_strdup("if the slowdown is meant, end a commit's message with the "
-                                     "line '" ACCEPT_TRAILER ": REGEX reason', where REGEX "
-                                     "matches the series"));
-            return;
+            series = series == NULL || g_str_equal(series, benchmark) ? benchmark : "REGEX";
+            size = fmax(size, size_to_accept(row));
         }
+    }
+    if (series != NULL) {
+        g_autofree char *up_to =
+            isnan(size) ? g_strdup("") : g_strdup_printf(" " ACCEPT_SIZE "%.0f%%", size);
+        g_ptr_array_add(
+            summary->notes,
+            g_strdup_printf(
+                "if the slowdown is meant, end a commit's message with the line '" ACCEPT_TRAILER
+                ": %s%s reason'%s",
+                series, up_to,
+                g_str_equal(series, "REGEX") ? ", where REGEX matches the series" : ""));
+    }
+    if (summary->removal_is_unaccepted) {
+        g_ptr_array_add(
+            summary->notes,
+            g_strdup("a removal fails --strict, unless a commit's message accepts it with "
+                     "the line '" ACCEPT_TRAILER ": BENCHMARK reason'"));
     }
 }

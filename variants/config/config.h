@@ -105,7 +105,8 @@ typedef struct {
     const Sweep *ranks;
     const PinSpec *pin;
     const bool *overlap;
-    const char *layouts; // "auto" or "off"
+    const char *layouts;      // "auto" or "off"
+    const unsigned *counters; // bit N stands for meter N
     const int *repetitions;
     const int *warmup;
     const double *timeout_s;       // 0: none
@@ -143,7 +144,7 @@ typedef struct {
     bool only_on_regression;
 } NotifySpec;
 
-typedef struct {
+typedef struct Config {
     Settings top;
     const char *name;          // the file, as messages show it; NULL for config_new_empty
     const char *directory;     // absolute, for $PACELINE_CONFIG_DIR; NULL unless loaded from a file
@@ -161,6 +162,8 @@ typedef struct {
     // Every `url_env` and `secret_env`, of all profiles, to keep from child processes. Never NULL.
     const char *const *secret_variables;
     const char *const *profiles; // their names; never NULL
+    // For the config of an earlier commit: today's, which judges what this one does not know.
+    const struct Config *successor;
     struct ConfigMemory *memory;
 } Config;
 
@@ -187,6 +190,7 @@ typedef struct {
     bool threshold_on_metric;   // the config names this very metric, so even `max_rss` gates
     const char *mute;           // the reason, or NULL
     const char *const *aliases; // the benchmark's old names; never NULL
+    const MetricSpec *read_by;  // the metric whose pattern gives it, or NULL
     ScalingSpec scaling;
 } Judging;
 

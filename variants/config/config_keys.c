@@ -76,6 +76,8 @@ static const ConfigType reference = {.expected = "a count of threads or ranks, o
                                      .read = config_read_reference};
 static const ConfigType direction = {
     .expected = "lower or higher", .read = config_read_choice, .choices = WORDS("lower", "higher")};
+static const ConfigType counters = {.expected = "a list such as [instructions, cycles]",
+                                    .read = config_read_counters};
 static const ConfigType layouts = {.expected = "auto or off",
                                    .read = config_read_choice,
                                    .choices = WORDS("auto", "off", "true", "false")};
@@ -231,6 +233,8 @@ const ConfigKey config_keys[] = {
      "Whether compare may run both sides at once"},
     {"layouts", &layouts, PLACE_ANY, SETTING(layouts),
      "Whether to judge several placements of the code, or the binary as built"},
+    {"counters", &counters, PLACE_ANY, SETTING(counters),
+     "Events to count as further metrics, such as instructions"},
     {"repetitions", &repetitions, PLACE_ANY, SETTING(repetitions), "How many runs to time"},
     {"warmup", &warmups, PLACE_ANY, SETTING(warmup), "How many untimed runs come first"},
     {"timeout", &duration, PLACE_ANY, SETTING(timeout_s), "The longest that one run may take"},

@@ -82,13 +82,16 @@ static void apply_parts(Judging *judging, const GPtrArray *metrics, const char *
 static void apply_metrics(Judging *judging, const GPtrArray *shared, const GPtrArray *own,
                           const char *name, bool has_format) {
     const MetricSpec *exact[] = {find_metric(shared, name, false), find_metric(own, name, false)};
-    bool has_pattern = false;
     for (size_t i = 0; i < G_N_ELEMENTS(exact); i++) {
-        has_pattern = has_pattern || (exact[i] != NULL && exact[i]->pattern != NULL);
+        judging->read_by =
+            exact[i] != NULL && exact[i]->pattern != NULL ? exact[i] : judging->read_by;
     }
-    if (!has_pattern && !config_metric_is_built_in(name)) {
-        apply_metric(judging, find_metric(shared, name, true));
-        apply_metric(judging, find_metric(own, name, true));
+    if (judging->read_by == NULL && !config_metric_is_built_in(name)) {
+        const MetricSpec *naming[] = {find_metric(shared, name, true),
+                                      find_metric(own, name, true)};
+        apply_metric(judging, naming[0]);
+        apply_metric(judging, naming[1]);
+        judging->read_by = has_format ? NULL : naming[1] ? naming[1] : naming[0];
     }
     if (has_format) {
         apply_parts(judging, shared, name);
@@ -108,8 +111,8 @@ const ConfigEntry *config_benchmark_by_alias(const Config *config, const char *n
     return NULL;
 }
 
-Judging config_judging(const Config *config, const char *benchmark, const char *variant,
-                       const char *metric) {
+static Judging own_judging(const Config *config, const char *benchmark, const char *variant,
+                           const char *metric) {
     static const char *const none[] = {NULL};
     Judging judging = {.threshold = CONFIG_DEFAULT_THRESHOLD, .aliases = none};
     if (config == NULL) {
@@ -134,4 +137,31 @@ Judging config_judging(const Config *config, const char *benchmark, const char *
                       own->format != NULL || config->top.format != NULL);
     }
     return judging;
+}
+
+// What an earlier config calls one of its successor's benchmarks; NULL if it lacks that.
+static const char *earlier_name(const Config *config, const char *benchmark) {
+    const ConfigEntry *today = config_benchmark(config->successor, benchmark);
+    for (const char *const *alias = today ? today->settings.aliases : NULL;
+         alias != NULL && *alias != NULL; alias++) {
+        if (config_benchmark(config, benchmark) == NULL &&
+            config_benchmark(config, *alias) != NULL) {
+            return *alias;
+        }
+    }
+    return today == NULL || config_benchmark(config, benchmark) != NULL ? benchmark : NULL;
+}
+
+Judging config_judging(const Config *config, const char *benchmark, const char *variant,
+                       const char *metric) {
+    if (config == NULL || config->successor == NULL) {
+        return own_judging(config, benchmark, variant, metric);
+    }
+    const char *name = earlier_name(config, benchmark);
+    Judging earlier = own_judging(config, name, variant, metric);
+    Judging today = own_judging(config->successor, benchmark, variant, metric);
+    bool is_new = name == NULL || (today.read_by != NULL && earlier.read_by == NULL) ||
+                  (config_variant(config->successor, variant) != NULL &&
+                   config_variant(config, variant) == NULL);
+    return is_new ? today : earlier;
 }

@@ -1,4 +1,5 @@
-// Readers of `check` and `metrics`: what to look for in a program's output.
+// Readers of `check`, `metrics` and `counters`: what to take from a run.
+#include "runners/meters.h"
 #include "variants/config/config_readers.h"
 
 #include <string.h>
@@ -174,5 +175,28 @@ bool config_read_metrics(ConfigValue value, void *field, GError **error) {
         g_ptr_array_add(metrics, metric);
     }
     *(const GPtrArray **)field = metrics;
+    return true;
+}
+
+bool config_read_counters(ConfigValue value, void *field, GError **error) {
+    const char *names[METER_COUNT + 1] = {NULL};
+    for (int meter = 0; meter < METER_COUNT; meter++) {
+        names[meter] = meters[meter].name;
+    }
+    unsigned *wanted = config_memory_keep(value.memory, g_new0(unsigned, 1));
+    for (guint i = 0; i < config_value_count(value); i++) {
+        const YamlNode *name = config_value_item(value, i).node;
+        int meter = 0;
+        while (meter < METER_COUNT && g_strcmp0(name->text, names[meter]) != 0) {
+            meter++;
+        }
+        if (meter == METER_COUNT) {
+            g_autofree char *shown = yaml_node_describe(name);
+            g_autofree char *known = g_strjoinv(", ", (GStrv)names);
+            return yaml_node_fail(name, error, "%s is not a counter; choose from %s", shown, known);
+        }
+        *wanted |= 1U << meter;
+    }
+    *(const unsigned **)field = wanted;
     return true;
 }

@@ -15,6 +15,7 @@ ConfigReader config_read_words;         // const char *: a list is the words of 
 ConfigReader config_read_options;       // const char *const *
 ConfigReader config_read_inner_path;    // const char *
 ConfigReader config_read_names;         // const char *const *
+ConfigReader config_read_counters;      // const unsigned *
 ConfigReader config_read_choice;        // const char *
 ConfigReader config_read_choice_switch; // bool: true for any but the type's first choice
 ConfigReader config_read_boolean;       // const bool *

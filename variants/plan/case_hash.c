@@ -97,6 +97,9 @@ static void hash_reading(GChecksum *hash, const Case *item) {
         g_string_append_printf(numbers, ",%d %d %d", metric->pick, metric->nth,
                                g_strcmp0(metric->better, "higher") == 0);
     }
+    if (item->counters != 0) {
+        g_string_append_printf(numbers, " counters %u", item->counters);
+    }
     hash_text(hash, numbers->str);
     if (item->format != NULL) {
         hash_list(hash, (const char *const[]){item->format, item->file, NULL});

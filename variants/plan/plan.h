@@ -60,6 +60,7 @@ typedef struct {
     const CheckSpec *check; // NULL: none
     IntegerList wrong_exit;
     GPtrArray *metrics; // of MetricSpec, each with a pattern; never NULL
+    unsigned counters;  // bit N stands for meter N
     const char *format; // the importer that reads `file`, or else the output
     const char *file;
     const char *const *aliases;

@@ -101,6 +101,8 @@ static void fill_sampling(Case *item, const CaseSources *sources) {
     const double *threshold = SETTING(sources, threshold);
     const bool *overlap = SETTING(sources, overlap);
     const char *layouts = SETTING(sources, layouts);
+    const unsigned *counters = SETTING(sources, counters);
+    item->counters = counters != NULL ? *counters : 0;
     const ScalingSpec *scaling = SETTING(sources, scaling);
     item->repetitions = repetitions != NULL ? *repetitions : CONFIG_DEFAULT_REPETITIONS;
     item->warmup = warmup != NULL ? *warmup : CONFIG_DEFAULT_WARMUP;

@@ -112,12 +112,18 @@ static bool repeats_exactly(const HistoryResult *result) {
                                    stats_quantile(values_of(samples), samples->len, 1);
 }
 
-// Sizes, and numbers that every sample repeats, do not depend on the machine's state.
+// Sizes and counts of instructions do not depend on the machine's state.
+static bool is_steady(const Past *past) {
+    const char *unit = past->point->typical->unit;
+    return g_str_equal(unit, "B") || g_str_equal(unit, "instructions");
+}
+
+// Nor do numbers that every sample repeats.
 static bool lacks_noise_figure(const Past *past, const Baseline *baseline) {
     const Comparison *found = &past->evidence->comparison;
     return past->earlier->len > 0 && !baseline->usable && past->former->len <= FEW_RUNS &&
            strcmp(found->method, "pairs") != 0 && found->base > 0 && found->head > 0 &&
-           strcmp(past->point->typical->unit, "B") != 0 &&
+           !is_steady(past) &&
            !(repeats_exactly(past->point->typical) &&
              repeats_exactly(past_run(past->earlier, 0)->result));
 }
@@ -226,8 +232,7 @@ static void judge_mean(const Past *past, double alpha, double threshold) {
 static void set_aside_if_disturbed(const Past *past, double threshold) {
     const char *reason = past->point->typical->run->disturbed;
     Comparison *found = &past->evidence->comparison;
-    if (*reason != '\0' && strcmp(found->method, "pairs") != 0 &&
-        strcmp(past->point->typical->unit, "B") != 0 &&
+    if (*reason != '\0' && strcmp(found->method, "pairs") != 0 && !is_steady(past) &&
         comparison_verdict(found, threshold, past->evidence->head->better) == VERDICT_REGRESSED) {
         found->low = -INFINITY;
         found->high = INFINITY;

@@ -318,6 +318,17 @@ static bool take_typical_runs(const CheckHead *head, const CheckRequest *request
     return history != NULL;
 }
 
+static void follow_config(const GPtrArray *runs, const Config *config) {
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = runs->pdata[i];
+        for (guint j = 0; is_measured(run) && j < run->measurements->len; j++) {
+            Measurement *stored = run->measurements->pdata[j];
+            stored->better =
+                history_direction(config, &stored->series, stored->unit, stored->better);
+        }
+    }
+}
+
 bool check_head_load(CheckHead *head, const CheckRequest *request, GError **error) {
     *head = (CheckHead){.stored = store_runs_at(request->store, request->commit, error),
                         .runs = g_ptr_array_new(),
@@ -325,6 +336,7 @@ bool check_head_load(CheckHead *head, const CheckRequest *request, GError **erro
     if (head->stored == NULL) {
         return false;
     }
+    follow_config(head->stored, request->config);
     if (request->only_run != NULL) {
         choose_one_run(head, request->only_run);
     } else {

@@ -1,19 +1,26 @@
+#include "base/text/quantity.h"
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/steps/author.h"
 #include "tracker/cli/steps/series_choice.h"
 #include "tracker/cli/steps/stored_revision.h"
 #include "tracker/cli/steps/workspace.h"
+#include <math.h>
 
 static const Option accept_options[] = {
     {"reason", "TEXT", "Why the change is wanted; required", NULL},
+    {"up-to", "PERCENT", "The largest slowdown that this covers, such as 10%", NULL},
     {0},
 };
 
 static void print_acceptance(const Acceptance *acceptance, bool as_json) {
     const char *pattern = acceptance->series_pattern;
     if (!as_json) {
-        print_line("Accepted the step at %.12s in %s%s: %s", acceptance->commit,
-                   *pattern ? "series matching " : "every series", pattern, acceptance->reason);
+        g_autofree char *size = acceptance->up_to > 0
+                                    ? g_strdup_printf(", up to %g%%", 100 * acceptance->up_to)
+                                    : g_strdup("");
+        print_line("Accepted the step at %.12s in %s%s%s: %s", acceptance->commit,
+                   *pattern ? "series matching " : "every series", pattern, size,
+                   acceptance->reason);
         print_status("`paceline sync` shares this, and `paceline retract %.8s` takes it back.",
                      acceptance->id);
         return;
@@ -22,6 +29,7 @@ static void print_acceptance(const Acceptance *acceptance, bool as_json) {
     json_put_text(object, "id", acceptance->id);
     json_put_text(object, "commit", acceptance->commit);
     json_put_text(object, "series", *pattern ? pattern : NULL);
+    json_put_number(object, "up_to", acceptance->up_to > 0 ? acceptance->up_to : NAN);
     json_put_text(object, "reason", acceptance->reason);
     json_put_text(object, "author", acceptance->author);
     print_json(object);
@@ -32,6 +40,12 @@ static ExitCode run_accept(const Arguments *arguments, GError **error) {
     if (!reason || !*g_strstrip(reason)) {
         g_set_error(error, USAGE_ERROR, 0,
                     "accept needs --reason TEXT, for those who read it later");
+        return EXIT_BAD_INPUT;
+    }
+    const char *size = arguments_value(arguments, "up-to");
+    double up_to = 0;
+    if (size != NULL && !(quantity_parse_percentage(size, &up_to, NULL) && up_to > 0)) {
+        g_set_error(error, USAGE_ERROR, 0, "--up-to takes a percentage above zero, such as 10%%");
         return EXIT_BAD_INPUT;
     }
     g_autoptr(Workspace) workspace = workspace_new(arguments);
@@ -50,6 +64,7 @@ static ExitCode run_accept(const Arguments *arguments, GError **error) {
     g_autofree char *author = author_name(repo);
     g_autoptr(Acceptance) acceptance =
         acceptance_new(commit, arguments_value(arguments, "series"), reason, author);
+    acceptance->up_to = up_to;
     store = workspace_store(workspace, STORE_WRITE, error);
     if (!store || !store_add_acceptance(store, acceptance, error)) {
         return EXIT_BAD_INPUT;
@@ -63,7 +78,8 @@ const Command accept_command = {
     .operands = "REV",
     .summary = "Agree to a slowdown at a commit",
     .description = "The step at REV no longer fails a check, and later commits are judged against\n"
-                   "the new level. A commit trailer `Paceline-Accept: REGEX reason` does the same.",
+                   "the new level. A commit trailer `Paceline-Accept: REGEX up-to=10% reason`\n"
+                   "does the same.",
     .option_groups = {accept_options, series_options},
     .min_operands = 1,
     .max_operands = 1,

@@ -16,7 +16,7 @@ const Command check_command = {
         "Judges the stored runs of REV by the level and the spread of the runs at up to 20\n"
         "earlier commits, on every machine. It measures nothing. Without REV it judges the\n"
         "working tree, or outside git the commit that was stored last.",
-    .option_groups = {check_options, selection_options, strict_options},
+    .option_groups = {check_options, selection_options, strict_options, verdicts_options},
     .max_operands = 1,
     .run = run_check,
 };

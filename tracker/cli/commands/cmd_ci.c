@@ -135,6 +135,8 @@ static bool compare(CiRun *run, GError **error) {
         .base = run->choice->base,
         .head = run->choice->head,
         .head_stored_as = run->choice->real_head,
+        .is_gate = true,
+        .on_trunk = run->choice->on_trunk,
     };
     run->summary = comparing_run(run->workspace, &sides, error);
     if (run->summary) {
@@ -295,7 +297,7 @@ const Command ci_command = {
         "and syncs the runs, posts the verdict and exits with it. It knows GitHub\n"
         "Actions, GitLab CI, Jenkins and a plain shell.",
     .option_groups = {ci_options, comparing_options, measuring_options, posting_options,
-                      selection_options, strict_options},
+                      selection_options, strict_options, verdicts_options},
     .takes_program = true,
     .run = run_ci,
 };

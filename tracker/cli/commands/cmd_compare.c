@@ -17,8 +17,8 @@ const Command compare_command = {
                    "verdict or its budget is spent. When nothing changed, the chance of any\n"
                    "regression being reported is at most 1%.\n\n"
                    "No config is needed:  paceline compare main --build make -- ./program ARGS",
-    .option_groups = {comparing_options, variant_options, strict_options, measuring_options,
-                      selection_options},
+    .option_groups = {comparing_options, variant_options, strict_options, verdicts_options,
+                      measuring_options, selection_options},
     .max_operands = 2,
     .takes_program = true,
     .run = run,

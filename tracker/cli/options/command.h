@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct Arguments Arguments;
 
-#define COMMAND_MAX_OPTION_GROUPS 6
+#define COMMAND_MAX_OPTION_GROUPS 7
 
 typedef struct {
     const char *name;     // one word, or two for a family such as "result summary"

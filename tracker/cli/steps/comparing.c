@@ -2,6 +2,8 @@
 
 #include "base/text/quantity.h"
 #include "tracker/measure/compare/accepted_size.h"
+#include "tracker/measure/compare/gate.h"
+#include "tracker/pipeline/base.h"
 
 #include <string.h>
 
@@ -135,12 +137,15 @@ static Summary *compare_sides(Workspace *workspace, Session *session, const Side
     request.base = sides->variants ? opponents.head : opponents.base;
     request.head = opponents.head;
     request.comparison_plan = opponents.comparison_plan;
-    g_autoptr(Summary) summary = comparison_run(session, &request, error);
     g_autofree char *config_path = comparing_own_config_path(workspace);
     OwnConfig own = own_config(workspace, config_path);
-    return summary && accepted_size_judge(&(FollowUp){session, &request, &own}, summary, error)
-               ? g_steal_pointer(&summary)
-               : NULL;
+    FollowUp follow_up = {session, &request, &own, base_obtain};
+    if (sides->is_gate) {
+        return gate_run(&follow_up, sides->on_trunk, error);
+    }
+    g_autoptr(Summary) summary = comparison_run(session, &request, error);
+    return summary && accepted_size_judge(&follow_up, summary, error) ? g_steal_pointer(&summary)
+                                                                      : NULL;
 }
 
 Summary *comparing_run(Workspace *workspace, const Sides *sides, GError **error) {

@@ -24,6 +24,8 @@ typedef struct {
     const char *head; // NULL: the working tree
     // If set, `head` is a test merge: its runs are stored under this commit, marked dirty.
     const char *head_stored_as;
+    bool is_gate; // as in tracker/measure/compare/gate.h, as is the next
+    bool on_trunk;
     const char *const *variants; // two names to set against each other at `head`, or NULL
 } Sides;
 

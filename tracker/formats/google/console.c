@@ -13,6 +13,7 @@ typedef struct {
     char *columns; // the header after "Iterations"; NULL before the first header
     char *unit;    // the header's, in the oldest versions
     GPtrArray *entries;
+    guint table;
 } Console;
 
 // "1.5k", "2.25Gi/s", "12ns". Bytes count in 1024s, although older versions leave out the `i`.
@@ -101,6 +102,7 @@ static void read_row(const Console *console, GStrv row, guint line) {
         return;
     }
     GoogleEntry *entry = google_entries_add(console->entries, row[1], unit, line);
+    entry->table = console->table;
     entry->real_time = text_number(row[2]) / (is_ratio ? 100 : 1);
     entry->cpu_time = text_number(row[4]) / (is_ratio ? 100 : 1);
     google_entry_count(entry, "iterations", text_number(row[5]));
@@ -114,6 +116,7 @@ static void read_line(Console *console, const char *text, guint line) {
     if (header != NULL) {
         record_set_text(&console->columns, strstr(header[2], "UserCounters...") ? "" : header[2]);
         record_set_text(&console->unit, header[1]);
+        console->table++;
     } else if (trouble != NULL) {
         GoogleEntry *entry = google_entries_add(console->entries, trouble[1], NULL, line);
         entry->skipped = strcmp(trouble[2], "SKIPPED") == 0;
@@ -138,7 +141,8 @@ bool google_read_console(const TextDocument *document, GError **error) {
     g_free(console.columns);
     g_free(console.unit);
     const char *last = document->count > 0 ? document->lines[document->count - 1] : "";
-    if (text_has(last, "\\S\\s\\s++[.0-9]++ [num]?s(?:\\s++[.0-9]++(?: [num]?s?)?)?$")) {
+    if (!g_regex_match(row, last, 0, NULL) &&
+        text_has(last, "\\S\\s\\s++[.0-9]++ [num]?s(?:\\s++[.0-9]++(?: [num]?s?)?)?$")) {
         return input_fail(error, document->name, document->count,
                           "the last row has no end; check that the file was not cut off");
     }

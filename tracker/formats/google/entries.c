@@ -31,6 +31,7 @@ GoogleEntry *google_entries_add(GPtrArray *entries, const char *name, const char
                            .unit = g_strdup(unit != NULL && *unit != '\0' ? unit : "ns"),
                            .real_time = NAN,
                            .cpu_time = NAN,
+                           .family = NAN,
                            .counters = g_array_new(FALSE, FALSE, sizeof(GoogleCounter)),
                            .line = line};
     g_array_set_clear_func(entry->counters, counter_clear);
@@ -60,13 +61,12 @@ static const char *guess_aggregate(const char *name, GHashTable *names) {
                                                                                           : "";
 }
 
-// Leaves each entry with its case's name. Returns, for each case, the aggregate that stands for it.
-static GHashTable *separate_aggregates(GPtrArray *entries) {
+// Leaves each entry with its case's name.
+static void separate_aggregates(const GPtrArray *entries) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < entries->len; i++) {
         g_hash_table_add(names, g_strdup(((const GoogleEntry *)entries->pdata[i])->name));
     }
-    GHashTable *leading = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < entries->len; i++) {
         GoogleEntry *entry = entries->pdata[i];
         if (entry->aggregate == NULL) {
@@ -76,6 +76,69 @@ static GHashTable *separate_aggregates(GPtrArray *entries) {
         if (*entry->aggregate != '\0' && g_str_has_suffix(entry->name, suffix)) {
             entry->name[strlen(entry->name) - strlen(suffix)] = '\0';
         }
+    }
+}
+
+// Repetitions always end in aggregates, so without numbers, rows that lack those are other cases.
+static void infer_families(const GPtrArray *namesakes) {
+    bool has_mean = false;
+    for (guint i = 0; i < namesakes->len; i++) {
+        has_mean |= g_str_equal(((const GoogleEntry *)namesakes->pdata[i])->aggregate, "mean");
+    }
+    for (guint i = 0; i < namesakes->len; i++) {
+        GoogleEntry *entry = namesakes->pdata[i];
+        const GoogleEntry *before = i > 0 ? namesakes->pdata[i - 1] : NULL;
+        if (!isnan(entry->family)) {
+            continue;
+        }
+        bool has_value = entry->failure == NULL && !entry->skipped;
+        bool may_start =
+            has_value && (*entry->aggregate == '\0' || g_str_equal(entry->aggregate, "mean"));
+        entry->family =
+            before == NULL || (has_value && before->table != entry->table)
+                ? 0
+                : before->family + (may_start && (!has_mean || *before->aggregate != '\0'));
+    }
+}
+
+static int by_family(gconstpointer left, gconstpointer right) {
+    double gap = (*(GoogleEntry *const *)left)->family - (*(GoogleEntry *const *)right)->family;
+    return (gap > 0) - (gap < 0);
+}
+
+static void number_namesakes(G_GNUC_UNUSED gpointer name, gpointer value,
+                             G_GNUC_UNUSED gpointer data) {
+    GPtrArray *namesakes = value;
+    infer_families(namesakes);
+    g_ptr_array_sort(namesakes, by_family);
+    for (guint i = 1, number = 1; i < namesakes->len; i++) {
+        GoogleEntry *entry = namesakes->pdata[i];
+        number += by_family(&namesakes->pdata[i - 1], &namesakes->pdata[i]) != 0;
+        if (number > 1) {
+            g_autofree char *plain = entry->name;
+            entry->name = g_strdup_printf("%s#%u", plain, number);
+        }
+    }
+}
+
+static void keep_namesakes_apart(const GPtrArray *entries) {
+    g_autoptr(GHashTable) by_name =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < entries->len; i++) {
+        GoogleEntry *entry = entries->pdata[i];
+        if (!g_hash_table_contains(by_name, entry->name)) {
+            g_hash_table_insert(by_name, g_strdup(entry->name), g_ptr_array_new());
+        }
+        g_ptr_array_add(g_hash_table_lookup(by_name, entry->name), entry);
+    }
+    g_hash_table_foreach(by_name, number_namesakes, NULL);
+}
+
+// For each case, the aggregate that stands for it.
+static GHashTable *find_leading(const GPtrArray *entries) {
+    GHashTable *leading = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < entries->len; i++) {
+        GoogleEntry *entry = entries->pdata[i];
         const char *so_far = g_hash_table_lookup(leading, entry->name);
         if (*entry->aggregate == '\0' ||
             (so_far == NULL && strcmp(entry->aggregate, "mean") == 0) ||
@@ -120,7 +183,8 @@ static bool add_entry(Collector *collector, const GoogleEntry *entry, Label labe
         return collector_fail(collector, &label, STATUS_NO_VALUE, entry->failure, error);
     }
     if (entry->skipped) {
-        return collector_add(collector, &label, NAN, error);
+        collector_skip(collector, &label);
+        return true;
     }
     bool added = add_figure(collector, entry, label, entry->real_time, error);
     if (added && !isnan(entry->cpu_time)) {
@@ -138,7 +202,9 @@ static bool add_entry(Collector *collector, const GoogleEntry *entry, Label labe
 
 bool google_entries_collect(GPtrArray *entries, const char *variant, Collector *collector,
                             GError **error) {
-    g_autoptr(GHashTable) leading = separate_aggregates(entries);
+    separate_aggregates(entries);
+    keep_namesakes_apart(entries);
+    g_autoptr(GHashTable) leading = find_leading(entries);
     for (guint i = 0; i < entries->len; i++) {
         const GoogleEntry *entry = entries->pdata[i];
         Label label = {

@@ -2,6 +2,7 @@
 //
 // A case is a benchmark, and its repetitions are samples. An aggregate such as `BM_sort_mean`
 // becomes the metric `real_time_mean` of `BM_sort`, and gates only where there are no samples.
+// The second case of one name is `BM_sort#2`.
 #pragma once
 
 #include "tracker/formats/import/json_document.h"
@@ -19,6 +20,8 @@ typedef struct {
     double cpu_time;
     char *failure; // NULL unless it reported an error
     bool skipped;
+    double family;    // tells cases of one name apart; NAN where the output has no such number
+    guint table;      // of several in one file, which are repetitions of each other
     GArray *counters; // GoogleCounter, with `iterations` among them
     guint line;
 } GoogleEntry;

@@ -281,6 +281,15 @@ void collector_miss(Collector *collector, const Label *label, guint line) {
     count_missing(collector, &series, line);
 }
 
+void collector_skip(Collector *collector, const Label *label) {
+    GPtrArray *skipped = collector->sink->skipped;
+    collector_miss(collector, label, label->line);
+    if (skipped != NULL &&
+        (skipped->len == 0 || !g_str_equal(skipped->pdata[skipped->len - 1], label->benchmark))) {
+        g_ptr_array_add(skipped, g_strdup(label->benchmark));
+    }
+}
+
 void collector_expect(Collector *collector, const Label *label) {
     g_ptr_array_add(collector->expected, measurement_of(collector, gather(collector, label)));
 }

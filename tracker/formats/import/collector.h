@@ -55,6 +55,9 @@ Measurement *collector_add_at(Collector *collector, CollectorSlot *slot, double 
 
 // Counts a missing value for the warning.
 void collector_miss(Collector *collector, const Label *label, guint line);
+// The harness did not run this case.
+void collector_skip(Collector *collector, const Label *label);
+
 // If the series has no sample when this run ends, it has STATUS_NO_VALUE.
 void collector_expect(Collector *collector, const Label *label);
 // Where the series was first met, or 0.

@@ -27,6 +27,7 @@ struct ImportSink {
     bool (*accept)(ImportSink *sink, const Acceptance *acceptance, GError **error);
     RunSource source;                  // during `take`, as is the next
     const struct Collector *collector; // that gathered the run, or NULL
+    GPtrArray *skipped;                // if not NULL, takes the name of each case that was not run
     const LogPatterns *patterns;       // for the format `log`; else NULL
 };
 

@@ -72,7 +72,7 @@ static bool read_values(const Reader *reader, GStrv row, GError **error) {
 static bool read_lines(Reader *reader, GError **error) {
     // Go prints the name before it runs a benchmark, so a failure may follow on the same line.
     g_autoptr(GRegex) start =
-        text_pattern("^(?:(?:" NAME ")?\\s*+--- (FAIL): )?(" NAME ")(\\s++panic: )?");
+        text_pattern("^(?:(?:" NAME ")?\\s*+--- (FAIL|SKIP):  )?(" NAME ")(\\s++panic: )?");
     g_autoptr(GRegex) values =
         text_pattern("^[ \t]++(\\d++)[ \t]++((?:[-+]?(?:[0-9][-+.0-9e]*+|Inf)|NaN)(?:[ \t].*)?)$");
     const TextDocument *document = reader->document;
@@ -87,6 +87,10 @@ static bool read_lines(Reader *reader, GError **error) {
         if (g_str_has_prefix(text, "pkg: ")) {
             g_free(reader->package);
             reader->package = g_strconcat("pkg=", text + strlen("pkg: "), NULL);
+        } else if (named != NULL && g_str_equal(named[1], "SKIP")) {
+            collector_skip(
+                document->collector,
+                &(Label){.benchmark = reader->name, .metric = "time/op", .line = reader->line});
         } else if (named != NULL && (*named[1] != '\0' || *named[3] != '\0')) {
             collector_warn(document->collector, reader->line, "%s failed", reader->name);
             read = add_value(reader, "ns/op", NAN, STATUS_CRASHED, error);

@@ -108,7 +108,8 @@ static bool read_state(JsonDocument *document, const char *name, json_object *st
     if (json_object_get_boolean(json_member(state, "is_skipped", json_type_boolean))) {
         label.metric = "nv/cold/time/gpu/mean";
         label.unit = "s";
-        return collector_add(document->collector, &label, NAN, error);
+        collector_skip(document->collector, &label);
+        return true;
     }
     g_autoptr(GArray) summaries = members_of(state, "summaries", "tag");
     bool read = true;

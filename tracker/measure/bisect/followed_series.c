@@ -26,7 +26,7 @@ bool followed_series_may_come_from(const FollowedSeries *followed_series, const 
         return position == followed_series->chosen->item;
     }
     const Case *item = plan->cases->pdata[position];
-    bool may = item->format != NULL;
+    bool may = item->format != NULL || item->counters != 0;
     for (const char *const *metric = readings_usage_metrics; *metric != NULL; metric++) {
         may = may || matches_metric(followed_series, item, *metric);
     }

@@ -49,7 +49,8 @@ static bool open_case_comparison(Match *match, CaseComparison *case_comparison, 
     Target *base = case_comparison->pairs->sides[BASE];
     Target *head = case_comparison->pairs->sides[HEAD];
     head->may_lack_metrics = true;
-    if (!pair_driver_open(case_comparison->driver, error)) {
+    if (!pair_driver_open(case_comparison->driver, error) ||
+        !case_comparison_count(case_comparison, error)) {
         return false;
     }
     // A head that times out in its warm-up leaves the base without a sample to set against that.

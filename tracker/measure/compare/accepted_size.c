@@ -80,7 +80,8 @@ static bool measure_step(const FollowUp *follow_up, const AcceptedStep *step,
     for (guint i = 0; i < allowances->len; i++) {
         Allowance *allowance = allowances->pdata[i];
         if (allowance->is_known) {
-            allow_measured(allowance, follow_up_find_row(summary, allowance->row), step->commit);
+            allow_measured(allowance, summary ? summary_find_row(summary, allowance->row) : NULL,
+                           step->commit);
         }
     }
     return true;

@@ -57,18 +57,45 @@ static bool may_give_metric(const Case *item, const char *name) {
     return may;
 }
 
-void base_plan_add_gone(const Plan *base_plan, const Plan *today, GPtrArray *gone) {
+bool base_plan_has(const Plan *base_plan, const Case *item) {
+    bool has = false;
+    for (guint i = 0; !has && i < base_plan->cases->len; i++) {
+        const Case *own = base_plan->cases->pdata[i];
+        has = g_str_equal(own->variant, item->variant) &&
+              (g_str_equal(own->benchmark, item->benchmark) ||
+               g_strv_contains(item->aliases, own->benchmark));
+    }
+    return has;
+}
+
+static void gone_series_clear(gpointer gone) {
+    series_clear(&((GoneSeries *)gone)->series);
+}
+
+GArray *gone_series_array_new(void) {
+    GArray *gone = g_array_new(FALSE, FALSE, sizeof(GoneSeries));
+    g_array_set_clear_func(gone, gone_series_clear);
+    return gone;
+}
+
+static void add_gone(GArray *gone, const Case *old, const char *metric, bool is_whole) {
+    GoneSeries one = {.whole_case = is_whole ? old : NULL};
+    series_init(&one.series, old->benchmark, old->variant, (const char *const *)old->params, metric,
+                NULL);
+    g_array_append_val(gone, one);
+}
+
+void base_plan_add_gone(const Plan *base_plan, const Plan *today, GArray *gone) {
     for (guint i = 0; i < base_plan->cases->len; i++) {
         const Case *old = base_plan->cases->pdata[i];
         const Case *successor = find_successor(old, today);
-        g_autofree char *name = case_name(old);
         if (successor == NULL) {
-            g_ptr_array_add(gone, g_strjoin("/", name, METRIC_ELAPSED, NULL));
+            add_gone(gone, old, METRIC_ELAPSED, true);
         }
         for (guint j = 0; successor != NULL && j < old->metrics->len; j++) {
             const MetricSpec *metric = old->metrics->pdata[j];
             if (metric->name_group < 0 && !may_give_metric(successor, metric->name)) {
-                g_ptr_array_add(gone, g_strjoin("/", name, metric->name, NULL));
+                add_gone(gone, old, metric->name, false);
             }
         }
     }

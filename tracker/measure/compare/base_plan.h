@@ -11,5 +11,17 @@ Plan *base_plan_new(const Session *session, const Config *config);
 // there.
 bool base_plan_owns(const Plan *base_plan, const Plan *today, const Case *item);
 
-// Adds the series that today's plan has neither by name nor by alias: `elapsed` for a whole case.
-void base_plan_add_gone(const Plan *base_plan, const Plan *today, GPtrArray *gone);
+// Whether it has that benchmark under that variant.
+bool base_plan_has(const Plan *base_plan, const Case *item);
+
+// A series that the base has and the head lacks.
+typedef struct {
+    Series series;
+    const Case *whole_case; // if it is the `elapsed` of one that today's plan lacks; else NULL
+} GoneSeries;
+
+// An empty array that clears its GoneSeries.
+GArray *gone_series_array_new(void);
+
+// Adds the series that today's plan has neither by name nor by alias.
+void base_plan_add_gone(const Plan *base_plan, const Plan *today, GArray *gone);

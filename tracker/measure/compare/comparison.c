@@ -8,6 +8,7 @@
 #include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/reference.h"
 #include "tracker/rules/judge/excuses.h"
+#include "tracker/rules/judge/stricter.h"
 #include "tracker/rules/sweeps/scaling_series.h"
 
 #include <math.h>
@@ -98,8 +99,12 @@ static bool measure(ComparisonRun *comparison_run, const Judge *const *judges, G
     }
     comparison_run->until_s = session_now_s() + MEASURING_SHARE * interrupt_seconds_left();
     g_autoptr(GError) stop = NULL;
-    if (schedule_run(&(Schedule){show_progress, room_s, comparison_run}, drivers, comparisons->len,
-                     &stop)) {
+    bool ran = schedule_run(&(Schedule){show_progress, room_s, comparison_run}, drivers,
+                            comparisons->len, &stop);
+    for (guint i = 0; ran && i < comparisons->len; i++) {
+        ran = case_comparison_count(comparisons->pdata[i], &stop);
+    }
+    if (ran) {
         return true;
     }
     if (!g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
@@ -207,13 +212,6 @@ void comparison_note_differences(const ComparisonRequest *request, const TargetS
     if (target_sampler_both_ok(pairs)) {
         note_difference(summary, head, "the compiler", base->run->compiler, head->run->compiler);
     }
-    for (guint i = 0; target_sampler_both_ok(pairs) && i < base->run->measurements->len; i++) {
-        const Measurement *old = base->run->measurements->pdata[i];
-        if (run_find_measurement(head->run, old->series.metric) == NULL &&
-            (old->gates || judge_needs_base(request->judge, old))) {
-            g_ptr_array_add(summary->gone, series_name(&old->series));
-        }
-    }
 }
 
 static bool is_partial(const PlanOverrides *overrides) {
@@ -221,8 +219,60 @@ static bool is_partial(const PlanOverrides *overrides) {
            overrides->threads || overrides->ranks;
 }
 
-static bool excuse_accepted(const ComparisonRun *comparison_run, GPtrArray *evidence,
-                            Summary *summary, GError **error) {
+static GArray *find_gone(const ComparisonRun *comparison_run) {
+    const ComparisonRequest *request = comparison_run->request;
+    GArray *gone = gone_series_array_new();
+    for (guint i = 0; !is_of_variants(request) && i < comparison_run->case_comparisons->len; i++) {
+        const TargetSampler *pairs =
+            ((const CaseComparison *)comparison_run->case_comparisons->pdata[i])->pairs;
+        if (!target_sampler_both_ok(pairs)) {
+            continue;
+        }
+        const GPtrArray *before = pairs->sides[BASE]->run->measurements;
+        const GPtrArray *now = pairs->sides[HEAD]->run->measurements;
+        g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
+        for (guint j = 0; j < now->len; j++) {
+            g_hash_table_add(kept, ((Measurement *)now->pdata[j])->series.metric);
+        }
+        for (guint j = 0; j < before->len; j++) {
+            const Measurement *old = before->pdata[j];
+            if (!g_hash_table_contains(kept, old->series.metric) &&
+                (old->gates || judge_needs_base(request->judge, old))) {
+                GoneSeries one = {0};
+                series_init_copy(&one.series, &old->series);
+                g_array_append_val(gone, one);
+            }
+        }
+    }
+    const Plan *base_plan = request->comparison_plan->base_plan;
+    if (base_plan != NULL && !is_partial(&comparison_run->session->setup.overrides)) {
+        base_plan_add_gone(base_plan, comparison_run->session->plan, gone);
+    }
+    return gone;
+}
+
+// Takes the steps that accept a removal out of `unused`.
+static void list_gone(const ComparisonRequest *request, const GArray *gone, const GPtrArray *steps,
+                      GPtrArray *unused, Summary *summary) {
+    for (guint i = 0; i < gone->len; i++) {
+        const GoneSeries *one = &g_array_index(gone, GoneSeries, i);
+        bool is_accepted = false;
+        for (guint j = 0; j < steps->len; j++) {
+            if (accepted_step_covers(steps->pdata[j], &one->series)) {
+                is_accepted = true;
+                g_ptr_array_remove(unused, steps->pdata[j]);
+            }
+        }
+        g_ptr_array_add(summary->gone, series_name(&one->series));
+        summary->removal_is_unaccepted |= !is_accepted;
+        if (!is_accepted && one->whole_case != NULL && request->removed != NULL) {
+            g_ptr_array_add(request->removed, (gpointer)one->whole_case);
+        }
+    }
+}
+
+static bool apply_acceptances(const ComparisonRun *comparison_run, const GArray *gone,
+                              GPtrArray *evidence, Summary *summary, GError **error) {
     const ComparisonRequest *request = comparison_run->request;
     const SessionSetup *setup = &comparison_run->session->setup;
     if (request->base == NULL || is_of_variants(request)) {
@@ -237,9 +287,11 @@ static bool excuse_accepted(const ComparisonRun *comparison_run, GPtrArray *evid
     g_autoptr(GPtrArray) steps =
         acceptances_between(acceptances, request->base->commit->id,
                             head->built_commit ? head->built_commit : head->commit->id);
+    g_autoptr(GPtrArray) unused = g_ptr_array_copy(steps, NULL, NULL);
     excuses_apply(steps, evidence);
+    list_gone(request, gone, steps, unused, summary);
     if (!is_partial(&setup->overrides)) {
-        excuses_warn_of_unused(steps, setup->store, evidence, summary->warnings);
+        excuses_warn_of_unused(unused, setup->store, evidence, summary->warnings);
     }
     return true;
 }
@@ -259,21 +311,18 @@ static Summary *conclude(const ComparisonRun *comparison_run, GError **error) {
         comparison_note_differences(request, case_comparison->pairs, summary);
         summary->measured_s += case_comparison->driver->spent_s;
     }
-    if (request->comparison_plan->base_plan != NULL && !is_partial(overrides)) {
-        base_plan_add_gone(request->comparison_plan->base_plan, comparison_run->session->plan,
-                           summary->gone);
-    }
+    g_autoptr(GArray) gone = find_gone(comparison_run);
     if (!comparison_store(comparison_run->session, request, comparison_run->case_comparisons,
                           evidence, error) ||
-        !excuse_accepted(comparison_run, evidence, summary, error)) {
+        !apply_acceptances(comparison_run, gone, evidence, summary, error)) {
         return NULL;
     }
-    judge_apply(request->judge, evidence, is_partial(overrides), summary);
+    stricter_apply(request->judge, request->base_judge, evidence, is_partial(overrides), summary);
     return g_steal_pointer(&summary);
 }
 
 Summary *comparison_run(Session *session, const ComparisonRequest *request, GError **error) {
-    const Judge *const judges[] = {request->judge, NULL};
+    const Judge *const judges[] = {request->judge, request->base_judge, NULL};
     g_autoptr(GPtrArray) goals = g_ptr_array_new_with_free_func((GDestroyNotify)judged_goals_free);
     g_autoptr(GPtrArray) case_comparisons = comparison_build(session, request, error);
     ComparisonRun comparison_run = {session, request, case_comparisons, INFINITY};

@@ -10,8 +10,10 @@ typedef struct {
     const Source *head;
     const ComparisonPlan *comparison_plan;
     const Judge *judge;
-    double budget_s;      // for each case pair; 0: the default
-    bool times_identical; // even sides that run the same bytes
+    const Judge *base_judge; // of the base's own config, if the stricter of the two is to count
+    GPtrArray *removed;      // if not NULL, gets the base's Cases whose removal nobody accepted
+    double budget_s;         // for each case pair; 0: the default
+    bool times_identical;    // even sides that run the same bytes
     bool stores_nothing;
 } ComparisonRequest;
 
@@ -27,6 +29,6 @@ GPtrArray *comparison_build(Session *session, const ComparisonRequest *request, 
 // those in them.
 bool comparison_store(Session *session, const ComparisonRequest *request,
                       const GPtrArray *case_comparisons, GPtrArray *evidence, GError **error);
-// Adds to the summary how the two builds differed, and which series the head has lost.
+// Adds to the summary how the two builds differed.
 void comparison_note_differences(const ComparisonRequest *request, const TargetSampler *pairs,
                                  Summary *summary);

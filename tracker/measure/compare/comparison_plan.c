@@ -23,7 +23,7 @@ void comparison_plan_free(ComparisonPlan *comparison_plan) {
 
 // A base whose config is broken must not block the commit that mends it.
 static bool read_own_config(Session *session, ComparisonPlan *comparison_plan, const Source *source,
-                            const OwnConfig *own, const Config **config, GError **error) {
+                            const OwnConfig *own, Config **config, GError **error) {
     g_autoptr(GBytes) text = NULL;
     if (source != NULL && own->path != NULL &&
         !repo_read_file(session->setup.repo, source->built_commit, own->path, &text, error)) {
@@ -65,8 +65,8 @@ static bool is_checked_out(const Session *session, const Source *source) {
 ComparisonPlan *comparison_plan_of_commits(Session *session, const Source *base, const Source *head,
                                            const OwnConfig *own, GError **error) {
     g_autoptr(ComparisonPlan) comparison_plan = comparison_plan_new();
-    const Config *base_config = NULL;
-    const Config *head_config = NULL;
+    Config *base_config = NULL;
+    Config *head_config = NULL;
     bool as_today = !own->always && is_checked_out(session, head);
     if (!read_own_config(session, comparison_plan, base, own, &base_config, error) ||
         !read_own_config(session, comparison_plan, as_today ? NULL : head, own, &head_config,
@@ -76,6 +76,7 @@ ComparisonPlan *comparison_plan_of_commits(Session *session, const Source *base,
     // Two commits of the past are measured by today's config, as `run` would measure them.
     if (base_config != NULL && as_today) {
         comparison_plan->base_plan = base_plan_new(session, base_config);
+        comparison_plan->base_config = comparison_plan->base_plan ? base_config : NULL;
     }
     for (guint i = 0; i < session->plan->cases->len; i++) {
         const Case *item = session->plan->cases->pdata[i];
@@ -89,6 +90,21 @@ ComparisonPlan *comparison_plan_of_commits(Session *session, const Source *base,
         g_array_append_val(comparison_plan->case_pairs, case_pair);
     }
     return g_steal_pointer(&comparison_plan);
+}
+
+ComparisonPlan *comparison_plan_of_removed(const Session *session, const ComparisonPlan *other,
+                                           const GPtrArray *removed) {
+    ComparisonPlan *comparison_plan = comparison_plan_new();
+    for (guint i = 0; i < removed->len; i++) {
+        Case *head =
+            plan_case_built_by(other->base_plan, removed->pdata[i], session->setup.config, NULL);
+        if (head != NULL) {
+            g_ptr_array_add(comparison_plan->cases, head);
+            g_array_append_vals(comparison_plan->case_pairs, (&(CasePair){removed->pdata[i], head}),
+                                1);
+        }
+    }
+    return comparison_plan;
 }
 
 // The same number of threads and ranks if there is such a case, else the first.

@@ -10,9 +10,10 @@ typedef struct {
 
 typedef struct {
     GArray *case_pairs;
-    GPtrArray *configs; // those of the commits
-    GPtrArray *cases;   // made with them
-    Plan *base_plan;    // NULL unless the base has a config of its own, and the head is today's
+    GPtrArray *configs;  // those of the commits
+    GPtrArray *cases;    // made with them
+    Config *base_config; // among `configs`; NULL where the next is
+    Plan *base_plan;     // NULL unless the base has a config of its own, and the head is today's
 } ComparisonPlan;
 
 // Where each commit keeps a config of its own, if it does.
@@ -26,6 +27,10 @@ typedef struct {
 // and so is a head that is not the commit checked out.
 ComparisonPlan *comparison_plan_of_commits(Session *session, const Source *base, const Source *head,
                                            const OwnConfig *own, GError **error);
+// These cases of the other's `base_plan`, which today's plan lacks. It borrows from the other.
+ComparisonPlan *comparison_plan_of_removed(const Session *session, const ComparisonPlan *other,
+                                           const GPtrArray *removed);
+
 // Each case of the variant `head` against the same problem under `base`.
 ComparisonPlan *comparison_plan_of_variants(const Session *session, const char *base,
                                             const char *head, GError **error);

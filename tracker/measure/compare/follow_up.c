@@ -1,6 +1,7 @@
 #include "tracker/measure/compare/follow_up.h"
 
 #include "runners/interrupt.h"
+#include "tracker/measure/compare/accepted_size.h"
 
 static bool has_case_of(const GPtrArray *rows, const Case *item) {
     bool found = false;
@@ -11,6 +12,18 @@ static bool has_case_of(const GPtrArray *rows, const Case *item) {
                 g_str_equal(series->variant, item->variant);
     }
     return found;
+}
+
+ComparisonPlan *follow_up_plan(const FollowUp *follow_up, const Source *base, const Source *head,
+                               const GPtrArray *rows, GError **error) {
+    ComparisonPlan *plan =
+        comparison_plan_of_commits(follow_up->session, base, head, follow_up->own, error);
+    for (guint i = plan ? plan->case_pairs->len : 0; i-- > 0;) {
+        if (!has_case_of(rows, g_array_index(plan->case_pairs, CasePair, i).head)) {
+            g_array_remove_index(plan->case_pairs, i);
+        }
+    }
+    return plan;
 }
 
 static Summary *compare(const FollowUp *follow_up, const char *base_id, const char *head_id,
@@ -26,15 +39,14 @@ static Summary *compare(const FollowUp *follow_up, const char *base_id, const ch
     request.head = head ? head : request.head;
     // Today's config need not be that of either commit.
     request.stores_nothing = head != NULL;
-    g_autoptr(ComparisonPlan) plan =
-        comparison_plan_of_commits(session, base, request.head, follow_up->own, error);
-    for (guint i = plan ? plan->case_pairs->len : 0; i-- > 0;) {
-        if (!has_case_of(rows, g_array_index(plan->case_pairs, CasePair, i).head)) {
-            g_array_remove_index(plan->case_pairs, i);
-        }
-    }
+    request.removed = NULL;
+    g_autoptr(ComparisonPlan) plan = follow_up_plan(follow_up, base, request.head, rows, error);
     request.comparison_plan = plan;
-    return plan ? comparison_run(session, &request, error) : NULL;
+    g_autoptr(Summary) summary = plan ? comparison_run(session, &request, error) : NULL;
+    FollowUp next = {session, &request, follow_up->own, follow_up->obtain};
+    return summary != NULL && (head != NULL || accepted_size_judge(&next, summary, error))
+               ? g_steal_pointer(&summary)
+               : NULL;
 }
 
 bool follow_up_compare(const FollowUp *follow_up, const char *base_id, const char *head_id,
@@ -49,12 +61,8 @@ bool follow_up_compare(const FollowUp *follow_up, const char *base_id, const cha
     return true;
 }
 
-const VerdictRow *follow_up_find_row(const Summary *summary, const VerdictRow *row) {
-    for (guint i = 0; summary != NULL && i < summary->rows->len; i++) {
-        const VerdictRow *other = summary->rows->pdata[i];
-        if (g_str_equal(other->name, row->name) && g_str_equal(other->rule, row->rule)) {
-            return other;
-        }
-    }
-    return NULL;
+bool follow_up_has_commit(const FollowUp *follow_up, const char *id) {
+    Repo *repo = follow_up->session->setup.repo;
+    g_autoptr(RepoCommit) commit = repo_commit(repo, id, NULL);
+    return commit != NULL || (follow_up->obtain != NULL && follow_up->obtain(repo, id));
 }

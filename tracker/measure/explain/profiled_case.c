@@ -1,7 +1,5 @@
 #include "tracker/measure/explain/profiled_case.h"
 
-#include "base/files/file_tree.h"
-
 #include <math.h>
 
 ProfiledCase *profiled_case_new(Target *base, Target *head, CaseExplanation *finding) {
@@ -62,21 +60,4 @@ void profiled_case_note_timing(ProfiledCase *profiled_case) {
     if (finding->timed_pairs > 0) {
         finding->elapsed = profiled_case_shift(profiled_case, run_elapsed_s);
     }
-}
-
-ScratchFolder *scratch_folder_new(GError **error) {
-    g_autoptr(GError) fault = NULL;
-    g_autofree char *folder = g_dir_make_tmp("paceline-profile-XXXXXX", &fault);
-    if (folder == NULL) {
-        g_set_error(error, RUNNER_ERROR, RUNNER_ERROR_SYSTEM,
-                    "%s; set TMPDIR to a folder for profiles", fault->message);
-        return NULL;
-    }
-    // Programs start in another directory.
-    return g_canonicalize_filename(folder, NULL);
-}
-
-void scratch_folder_free(ScratchFolder *folder) {
-    file_tree_remove(folder, NULL);
-    g_free(folder);
 }

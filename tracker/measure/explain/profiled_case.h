@@ -31,10 +31,3 @@ double run_user_s(const LaunchResult *run);
 double run_system_s(const LaunchResult *run);
 // Over the pairs without a profiler, of which there must be one.
 TrimmedShift profiled_case_shift(const ProfiledCase *profiled_case, RunReading read);
-
-// A folder for a tool's files, outside the user's tree. Its cleanup removes it.
-typedef char ScratchFolder;
-ScratchFolder *scratch_folder_new(GError **error);
-void scratch_folder_free(ScratchFolder *folder);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScratchFolder, scratch_folder_free)

@@ -36,6 +36,7 @@ static void add_as_built(const SeriesState *state, Verdict verdict, Comparison *
                          GPtrArray *notes) {
     bool differs = false;
     comparison->as_built = next_pair_as_built(state, &differs);
+    comparison->as_built_differs = differs;
     if (differs) {
         g_ptr_array_add(notes,
                         g_strdup_printf("as built %+.0f%%, %s", 100 * comparison->as_built,

@@ -181,7 +181,7 @@ static bool run_pair(PairDriver *driver, const NextPair *next, GError **error) {
     PairOrder order = {
         next->method,
         next->is_as_built ? 0 : layouts_for_run(driver->sampler->layouts, driver->counts[kind]),
-        base_first, next->wanted};
+        base_first, next->wanted, driver->series->len};
     g_autoptr(GArray) series = series_pairs_new();
     PairResult result = {.series = series, .is_whole = true};
     bool ran = driver->sampler->run(driver->sampler, &order, &result, error);

@@ -1,5 +1,6 @@
 #include "tracker/measure/pairs/identical.h"
 
+#include "tracker/measure/target/instruction_count.h"
 #include "tracker/measure/target/readings.h"
 #include "tracker/measure/target/stored.h"
 #include "tracker/rules/sweeps/scaling_series.h"
@@ -17,7 +18,7 @@ static void copy_samples(const Run *from, Target *to) {
         }
         g_auto(Series) series = {0};
         series_init(&series, item->benchmark, item->variant, (const char *const *)item->params,
-                    original->series.metric, NULL);
+                    original->series.metric, original->series.index);
         Measurement *copy = run_add_measurement(to->run, &series, original->unit, original->better);
         copy->gates = original->gates;
         copy->status = original->status;
@@ -49,7 +50,7 @@ bool identical_take_samples(Target *base, Target *head, GError **error) {
         return true;
     }
     if (!target_run(head, &(RunSetting){.padding = target_random_padding()}, error) ||
-        !target_keep(head, error)) {
+        !target_keep(head, error) || !instruction_count_add(head, error)) {
         return false;
     }
     if (target_ok(head)) {

@@ -20,6 +20,7 @@ typedef struct {
 
     // For each series, whether it is needed, if all of those are cases of a harness; else NULL.
     const bool *wanted;
+    guint wanted_count;
 } PairOrder;
 
 // One series in one pair. A number that the pair did not give is NAN.

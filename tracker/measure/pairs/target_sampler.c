@@ -99,7 +99,7 @@ static GPtrArray *wanted_metrics(const TargetSampler *pairs, const PairOrder *or
     const GPtrArray *measurements = pairs->sides[HEAD]->run->measurements;
     GPtrArray *metrics =
         order->wanted != NULL && pairs->narrows ? g_ptr_array_new_with_free_func(g_free) : NULL;
-    for (guint i = 0; metrics != NULL && i < measurements->len; i++) {
+    for (guint i = 0; metrics != NULL && i < order->wanted_count; i++) {
         if (order->wanted[i]) {
             g_ptr_array_add(metrics,
                             g_strdup(((const Measurement *)measurements->pdata[i])->series.metric));

@@ -8,6 +8,11 @@
 #include <math.h>
 #include <string.h>
 
+// Each case has several: its times, their aggregates and its counters.
+enum {
+    MOST_SERIES = 25 * READINGS_LIMIT
+};
+
 typedef struct {
     Reading reading;
     GArray *samples;
@@ -17,6 +22,7 @@ typedef struct {
     ImportSink sink;    // first, so that `take` finds the rest
     GArray *pools;      // in order of appearance
     GHashTable *places; // a metric's place among them, from 1
+    GHashTable *cases;  // their names
 } ReadingSink;
 
 static void pool_clear(gpointer data) {
@@ -44,16 +50,20 @@ static bool take(ImportSink *sink, Run *run, GError **error) {
     for (guint i = 0; i < run->measurements->len; i++) {
         const Measurement *measurement = run->measurements->pdata[i];
         Pool *pool = find_pool(readings_sink, measurement);
+        Series whole_case = measurement->series;
+        whole_case.metric = whole_case.index = "";
+        g_hash_table_add(readings_sink->cases, series_name(&whole_case));
         g_array_append_vals(pool->samples, measurement->samples->data, measurement->samples->len);
         if (measurement->status != STATUS_OK && pool->reading.status != STATUS_WRONG) {
             pool->reading.status = measurement->status;
             record_set_text(&pool->reading.cause, series_failure(run, &measurement->series));
         }
     }
-    if (readings_sink->pools->len > READINGS_LIMIT) {
-        g_set_error(error, OUTPUT_ERROR, 0,
-                    "it gives more than %d series; split it into several benchmarks",
-                    READINGS_LIMIT);
+    bool too_many_cases = g_hash_table_size(readings_sink->cases) > READINGS_LIMIT;
+    if (too_many_cases || readings_sink->pools->len > MOST_SERIES) {
+        g_set_error(
+            error, OUTPUT_ERROR, 0, "it gives more than %d %s; split it into several benchmarks",
+            too_many_cases ? READINGS_LIMIT : MOST_SERIES, too_many_cases ? "cases" : "series");
         return false;
     }
     return true;
@@ -89,10 +99,15 @@ bool format_readings_add(const Case *item, const Output *output, GArray *reading
     g_autoptr(GArray) pools = g_array_new(FALSE, FALSE, sizeof(Pool));
     g_array_set_clear_func(pools, pool_clear);
     g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-    ReadingSink readings_sink = {
-        {.commit = commit, .warnings = warnings, .take = take, .benchmark = HARNESS_UNNAMED},
-        pools,
-        places};
+    g_autoptr(GHashTable) cases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    ReadingSink readings_sink = {{.commit = commit,
+                                  .warnings = warnings,
+                                  .take = take,
+                                  .benchmark = HARNESS_UNNAMED,
+                                  .skipped = output->skipped},
+                                 pools,
+                                 places,
+                                 cases};
     if (input == NULL || !importer->read(input, &readings_sink.sink, error)) {
         g_prefix_error(error, "no results in the format %s: ", item->format);
         return false;

@@ -9,6 +9,7 @@
 typedef struct {
     const LaunchResult *result;
     const char *directory; // where the run started
+    GPtrArray *skipped;    // if not NULL, takes the names of the cases that a harness did not run
 } Output;
 
 // Before a run: dates the file to 1970, so that one left by an earlier run cannot pass for new.

@@ -41,6 +41,14 @@ static void add_usage(GArray *readings, const LaunchResult *result, bool is_harn
         {g_strdup(METRIC_MAX_RSS), "B", .value = (double)result->max_rss_bytes},
     };
     g_array_append_vals(readings, usage, G_N_ELEMENTS(usage));
+    for (int meter = 0; meter < METER_COUNT; meter++) {
+        // Some hypervisors offer a counter that never counts.
+        if (result->counts[meter] > 0) {
+            Reading count = {g_strdup(meters[meter].name), meters[meter].unit,
+                             .value = result->counts[meter]};
+            g_array_append_val(readings, count);
+        }
+    }
 }
 
 static double pick(const MetricSpec *spec, double kept, double value, int match) {

@@ -12,7 +12,7 @@
 // Those that every run gives, NULL-terminated.
 extern const char *const readings_usage_metrics[];
 
-// A pattern with a `name` group, or a `format`, may give this many series at most.
+// A pattern with a `name` group may give this many series at most, and a `format` this many cases.
 #define READINGS_LIMIT 10000
 
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
 
 void reading_clear(gpointer reading);
 
-// An array of Reading: elapsed, cpu, user, system and max_rss, then the program's own metrics.
-// If one of those is not in the output: NULL with the cause, or if `lenient` it is left out.
+// An array of Reading: elapsed, cpu, user, system, max_rss and the counters, then the program's own
+// metrics. If one of those is not in the output: NULL with the cause, or if `lenient` it is left
+// out.
 GArray *readings_take(const Case *item, const Output *output, bool lenient, GError **error);

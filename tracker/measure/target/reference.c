@@ -67,7 +67,7 @@ static bool expect_reference_variant(Target *target, GError **error) {
         return false;
     }
     if (target_ok(reference)) {
-        Output output = {&reference->last, reference->build->directory};
+        Output output = {&reference->last, reference->build->directory, NULL};
         g_autoptr(GBytes) text = output_read(&output, item->check->file, false, error);
         target->expected_numbers = text ? keep_numbers(target, key, text) : NULL;
         return text != NULL;

@@ -35,28 +35,31 @@ static void fail_series(Run *run, Measurement *measurement, Status status, const
     }
 }
 
-// A series that does not gate merely ends where it first went missing.
-static void fail_missing(Run *run, guint process_count) {
+// A series that does not gate merely ends where it first went missing. True if any failed.
+static bool fail_missing(Run *run, guint process_count) {
+    bool any = false;
     for (guint i = 0; i < run->measurements->len; i++) {
         Measurement *measurement = run->measurements->pdata[i];
         if (measurement->gates && measurement->status == STATUS_OK &&
             measurement->samples->len < process_count) {
             fail_series(run, measurement, STATUS_NO_VALUE,
                         "the program gave it in some runs and not in others");
+            any = true;
         }
     }
+    return any;
 }
 
 bool samples_keep(Target *target, const GArray *readings, GError **fault) {
     Run *run = target->run;
     const Measurement *elapsed = run_find_measurement(run, METRIC_ELAPSED);
     guint earlier = elapsed != NULL ? elapsed->samples->len : 0;
-    bool same = elapsed == NULL || readings->len == run->measurements->len;
+    bool same = true;
     for (guint i = 0, position = 0; i < readings->len; i++) {
         const Reading *reading = &g_array_index(readings, Reading, i);
         Measurement *measurement = elapsed == NULL ? samples_add_series(target, reading)
                                                    : find_next(run, &position, reading->metric);
-        same &= measurement != NULL;
+        same &= measurement != NULL || !reading->gates;
         if (measurement == NULL && reading->gates && target->item->format != NULL) {
             session_warn(target->session, "%s gives %s only in some runs, so that is left out",
                          target->name, reading->metric);
@@ -69,11 +72,11 @@ bool samples_keep(Target *target, const GArray *readings, GError **fault) {
             measurement_set_layout(measurement, target->layout);
         }
     }
+    same &= !fail_missing(run, earlier + 1);
     if (!same && target->item->format == NULL) {
         g_set_error(fault, OUTPUT_ERROR, 0,
                     "the names that its metrics catch differ from run to run; narrow the pattern");
         return false;
     }
-    fail_missing(run, earlier + 1);
     return true;
 }

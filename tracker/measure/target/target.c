@@ -255,6 +255,7 @@ bool target_prepare(Target *target, const RunSetting *setting, LaunchSpec *spec,
     spec->stdin_path = target->stdin_path;
     spec->cpus = target->item->cpus;
     spec->measure_queueing = true;
+    spec->meters = target->item->counters;
     mark_files_stale(target);
     return true;
 }
@@ -286,7 +287,7 @@ Status target_inspect(const Target *target, const LaunchSpec *spec, const Launch
         return wrong ? STATUS_WRONG : status_of_end(result);
     }
     g_autoptr(GError) fault = NULL;
-    Output output = {result, target->build->directory};
+    Output output = {result, target->build->directory, NULL};
     if (!answer_check(target->item, &output, target->expected_numbers, &fault)) {
         *reason = g_strconcat("wrong result: ", fault->message, NULL);
         return STATUS_WRONG;

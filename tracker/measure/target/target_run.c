@@ -70,6 +70,17 @@ static bool record(Target *target, const LaunchSpec *spec, const Trace *preparat
     return true;
 }
 
+static void note_skipped(const Target *target, const GPtrArray *skipped) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < skipped->len; i++) {
+        g_string_append_printf(names, "%s%s/%s", i > 0 ? "\n" : "", target->name,
+                               (const char *)skipped->pdata[i]);
+    }
+    if (skipped->len > 0) {
+        run_take_detail(target->run, DETAIL_SKIPPED, g_utf8_make_valid(names->str, -1));
+    }
+}
+
 Status target_read(Target *target, const LaunchSpec *spec, char **reason) {
     g_clear_pointer(&target->readings, g_array_unref);
     Status status = target_inspect(target, spec, &target->last, reason);
@@ -79,8 +90,10 @@ Status target_read(Target *target, const LaunchSpec *spec, char **reason) {
     warn_of_orphans(target);
     target->longest_s = MAX(target->longest_s, target->last.elapsed_s);
     g_autoptr(GError) fault = NULL;
-    Output output = {&target->last, target->build->directory};
+    g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
+    Output output = {&target->last, target->build->directory, skipped};
     target->readings = readings_take(target->item, &output, target->may_lack_metrics, &fault);
+    note_skipped(target, skipped);
     *reason = fault ? g_strdup(fault->message) : NULL;
     return fault ? STATUS_NO_VALUE : STATUS_OK;
 }

@@ -71,7 +71,7 @@ static void annotate_row(GString *commands, const char *level, const VerdictRow 
 static void write_annotations(const Summary *summary, GString *commands) {
     int errors = 0;
     int warnings = 0;
-    g_auto(FoldedSummary) folded = folded_summary_of(summary);
+    g_auto(FoldedSummary) folded = folded_summary_of(summary, false);
     for (guint i = 0; i < folded.summary.rows->len; i++) {
         const VerdictRow *row = folded.summary.rows->pdata[i];
         if (verdict_row_blocks(row) || row->verdict == VERDICT_FAILED) {

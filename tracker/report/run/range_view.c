@@ -4,6 +4,7 @@
 #include "tracker/report/run/timings.h"
 #include "tracker/report/summary/verdicts.h"
 #include "tracker/report/text/table.h"
+#include "tracker/rules/sweeps/scaling_series.h"
 #include "tracker/rules/verdict/evidence.h"
 
 #include <math.h>
@@ -33,9 +34,13 @@ struct RangeView {
     GHashTable *by_key;
     bool several_machines;
     guint line_count;
+    bool shows_overall; // in place of the one series
+    double overall_sum; // of the commits' mean steps
     // Of the commit whose line is still to come:
     Commit *commit;
-    const SeriesTrend *mover;
+    double step_sum; // of its series, in logarithms that are above zero for the worse
+    int step_count;
+    const SeriesTrend *latest;
     char *failure;
     bool resumed;
 };
@@ -101,9 +106,13 @@ static void follow(RangeView *view, const Run *run, const Measurement *measureme
         g_free(series_trend->largest_at);
         series_trend->largest_at = commit_short_id(run->commit->id);
     }
-    if (view->mover == NULL || is_larger(series_trend->step, view->mover->step)) {
-        view->mover = series_trend;
+    if (series_trend->step > -1 && isfinite(series_trend->step) &&
+        !scaling_is_derived(measurement)) {
+        view->step_sum +=
+            (measurement->better == BETTER_LOWER ? 1 : -1) * log1p(series_trend->step);
+        view->step_count++;
     }
+    view->latest = series_trend;
 }
 
 // A negative width aligns to the left.
@@ -130,26 +139,36 @@ static void end_commit(RangeView *view, const Terminal *terminal, GString *out) 
         return;
     }
     if (view->line_count++ == 0) {
+        view->shows_overall = view->series_trends->len != 1;
         append_cell(out, terminal, TONE_FAINT, "commit", -COMMIT_COLUMNS);
-        append_cell(out, terminal, TONE_FAINT, "median", MEDIAN_COLUMNS);
+        append_cell(out, terminal, TONE_FAINT, view->shows_overall ? "overall" : "median",
+                    MEDIAN_COLUMNS);
         append_cell(out, terminal, TONE_FAINT, "change", CHANGE_COLUMNS);
-        terminal_append_lines(out, terminal, TONE_FAINT, "  ", "series that moved most");
+        terminal_append_lines(out, terminal, TONE_FAINT, "  ",
+                              view->shows_overall ? "of all series; more is worse"
+                                                  : view->latest->name);
     }
     append_commit(out, terminal, view->commit);
+    double step = view->step_count > 0 ? view->step_sum / view->step_count : NAN;
+    view->overall_sum += isnan(step) ? 0 : step;
     if (view->failure != NULL) {
         append_cell(out, terminal, TONE_BAD, view->failure, 0);
-    } else if (view->mover != NULL) {
-        g_autofree char *median = units_format(view->mover->last, view->mover->unit);
-        g_autofree char *change = units_format_change(view->mover->step);
-        append_cell(out, terminal, TONE_STRONG, median, MEDIAN_COLUMNS);
+    } else if (view->latest != NULL) {
+        const SeriesTrend *only = view->series_trends->pdata[0];
+        g_autofree char *figure = view->shows_overall
+                                      ? g_strdup_printf("%.3f×", exp(view->overall_sum))
+                                      : units_format(only->last, only->unit);
+        g_autofree char *change =
+            units_format_change(view->shows_overall ? expm1(step) : only->step);
+        append_cell(out, terminal, TONE_STRONG, figure, MEDIAN_COLUMNS);
         append_cell(out, terminal, TONE_PLAIN, change, CHANGE_COLUMNS);
-        append_cell(out, terminal, TONE_PLAIN, view->mover->name, 0);
     }
     terminal_append(out, terminal, TONE_FAINT, view->resumed ? " (measured before)" : "");
     g_string_append_c(out, '\n');
     g_clear_pointer(&view->commit, commit_free);
     g_clear_pointer(&view->failure, g_free);
-    view->mover = NULL;
+    view->latest = NULL;
+    view->step_sum = view->step_count = 0;
 }
 
 static void add_run(RangeView *view, const Run *run) {

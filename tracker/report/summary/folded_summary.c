@@ -8,7 +8,10 @@
 #include <string.h>
 
 enum {
-    MOST_INDICES_NAMED = 8
+    MOST_INDICES_NAMED = 8,
+    MOST_UNFOLDED = 3,
+    MOST_NEW_UNFOLDED = 40,
+    MOST_KEPT_FOR_PLACEMENT = 10
 };
 
 static void made_row_free(gpointer data) {
@@ -117,20 +120,46 @@ static VerdictRow *fold_rows(const GPtrArray *group, guint table_size) {
     return folded;
 }
 
-FoldedSummary folded_summary_of(const Summary *whole) {
+static char *case_and_verdict(const VerdictRow *row) {
+    Series whole_case = row->series;
+    whole_case.metric = (char *)verdict_name(row->verdict);
+    return series_machine_key(row->machine, row->series.benchmark, &whole_case);
+}
+
+static GPtrArray *rows_to_show(const Summary *whole, bool all) {
+    g_autoptr(GHashTable) times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; !all && i < whole->rows->len; i++) {
+        const VerdictRow *row = whole->rows->pdata[i];
+        if (!row->is_derived && g_str_equal(row->rule, THRESHOLD_RULE)) {
+            g_hash_table_add(times, case_and_verdict(row));
+        }
+    }
+    GPtrArray *rows = g_ptr_array_new();
+    for (guint i = 0; i < whole->rows->len; i++) {
+        VerdictRow *row = whole->rows->pdata[i];
+        g_autofree char *key = row->is_derived ? case_and_verdict(row) : NULL;
+        if (key == NULL || !g_hash_table_contains(times, key)) {
+            g_ptr_array_add(rows, row);
+        }
+    }
+    return rows;
+}
+
+FoldedSummary folded_summary_of(const Summary *whole, bool all) {
+    g_autoptr(GPtrArray) rows = rows_to_show(whole, all);
     FoldedSummary folded = {*whole, g_ptr_array_new_with_free_func(made_row_free)};
     folded.summary.rows = g_ptr_array_new();
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < whole->rows->len; i++) {
-        VerdictRow *row = whole->rows->pdata[i];
-        if (*index_of(row) != '\0') {
+    for (guint i = 0; i < rows->len; i++) {
+        VerdictRow *row = rows->pdata[i];
+        if (!all && *index_of(row) != '\0') {
             g_ptr_array_add(rows_like(groups, row, true), row);
             g_ptr_array_add(rows_like(groups, row, false), row);
         }
     }
-    for (guint i = 0; i < whole->rows->len; i++) {
-        VerdictRow *row = whole->rows->pdata[i];
+    for (guint i = 0; i < rows->len; i++) {
+        VerdictRow *row = rows->pdata[i];
         const GPtrArray *group = *index_of(row) != '\0' ? rows_like(groups, row, true) : NULL;
         if (group == NULL || group->len < FOLD_FEWEST_VALUES) {
             g_ptr_array_add(folded.summary.rows, row);
@@ -141,4 +170,44 @@ FoldedSummary folded_summary_of(const Summary *whole) {
         }
     }
     return folded;
+}
+
+static double worsening(const VerdictRow *row) {
+    return isnan(row->change)            ? -INFINITY
+           : row->better == BETTER_LOWER ? row->change
+                                         : -row->change;
+}
+
+static int worst_first(gconstpointer left, gconstpointer right) {
+    double one = worsening(*(VerdictRow *const *)left);
+    double other = worsening(*(VerdictRow *const *)right);
+    return (one < other) - (one > other);
+}
+
+char *folded_summary_take_line(FoldedSummary *folded, Verdict verdict) {
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GPtrArray) taken = g_ptr_array_new();
+    for (guint i = 0, placed = 0; i < folded->summary.rows->len; i++) {
+        VerdictRow *row = folded->summary.rows->pdata[i];
+        bool stays = row->verdict != verdict || row->suspect ||
+                     (row->as_built_differs && placed++ < MOST_KEPT_FOR_PLACEMENT);
+        g_ptr_array_add(stays ? kept : taken, row);
+    }
+    if (taken->len <= (verdict == VERDICT_NEW ? MOST_NEW_UNFOLDED : MOST_UNFOLDED)) {
+        return NULL;
+    }
+    g_ptr_array_unref(folded->summary.rows);
+    folded->summary.rows = g_steal_pointer(&kept);
+    g_ptr_array_sort(taken, worst_first);
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "%u %s%s:", taken->len, verdict_name(verdict),
+                    verdict == VERDICT_NEW ? "" : ", worst first");
+    for (guint i = 0; i < MOST_UNFOLDED; i++) {
+        const VerdictRow *row = taken->pdata[i];
+        g_autofree char *change = units_format_change(row->change);
+        g_string_append_printf(line, "%s %s%s%s", i > 0 ? "," : "", row->name, *change ? " " : "",
+                               change);
+    }
+    g_string_append_printf(line, " and %u more", taken->len - MOST_UNFOLDED);
+    return g_string_free(line, FALSE);
 }

@@ -32,8 +32,12 @@ static void append_lead(GString *out, const PublishedSummary *published_summary)
     g_autofree char *title = published_summary_title(published_summary);
     g_autofree char *heading = markdown_prose(title, NAME_BYTES);
     g_autofree char *headline = summary_headline(summary);
-    g_string_append_printf(out, "### %s\n\n**%s**\n\n- Head: %s", heading, headline,
-                           summary->head_dirty ? "the working tree on " : "");
+    g_autofree char *overall = verdicts_describe_overall(summary);
+    g_string_append_printf(out, "### %s\n\n**%s**\n\n", heading, headline);
+    if (overall != NULL) {
+        g_string_append_printf(out, "- Overall: %s\n", overall);
+    }
+    g_string_append_printf(out, "- Head: %s", summary->head_dirty ? "the working tree on " : "");
     append_commit(out, summary->head, published_summary->commit_url);
     if (summary->base) {
         g_string_append(out, "\n- Base: ");
@@ -147,7 +151,7 @@ static void append_functions(GString *out, const VerdictRow *row, size_t limit) 
 }
 
 char *markdown_report(const PublishedSummary *published_summary, size_t max_bytes) {
-    g_auto(FoldedSummary) folded = folded_summary_of(published_summary->summary);
+    g_auto(FoldedSummary) folded = folded_summary_of(published_summary->summary, false);
     const Summary *summary = &folded.summary;
     GString *out = g_string_new(NULL);
     append_lead(out, published_summary);
@@ -155,6 +159,16 @@ char *markdown_report(const PublishedSummary *published_summary, size_t max_byte
     append_sentences(out, "Warning", summary->warnings, markdown_prose, room);
     append_sentences(out, "Note", summary->notes, markdown_prose, room);
     append_sentences(out, "Gone", summary->gone, markdown_code, room);
+    append_sentences(out, "Skipped", summary->skipped, markdown_code, room);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    char *const folds[] = {folded_summary_take_line(&folded, VERDICT_INCONCLUSIVE),
+                           verdicts_describe_unseen(summary)};
+    for (size_t i = 0; i < G_N_ELEMENTS(folds); i++) {
+        if (folds[i] != NULL) {
+            g_ptr_array_add(lines, folds[i]);
+        }
+    }
+    append_sentences(out, "Note", lines, markdown_prose, room);
 
     size_t limit = max_bytes - CLOSING_BYTES;
     guint total = summary->rows->len;

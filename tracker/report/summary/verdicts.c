@@ -9,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_UNCHANGED_SHOWN 40
-
 char *verdicts_describe_commit(const Commit *commit, bool dirty) {
     g_autofree char *id = commit_short_id(commit->id);
     return dirty ? g_strconcat("working tree on ", id, NULL)
@@ -48,6 +46,28 @@ GPtrArray *verdicts_remarks(const VerdictRow *row) {
         g_ptr_array_add(remarks, g_strdup(row->notes->pdata[i]));
     }
     return remarks;
+}
+
+char *verdicts_describe_overall(const Summary *summary) {
+    Overall overall = summary_overall(summary);
+    g_autofree char *change = units_format_change(overall.change);
+    g_autofree char *interval = units_format_interval(overall.low, overall.high);
+    return overall.count < 2 ? NULL
+                             : g_strdup_printf("%s%s%s%s over %d series; above zero is worse",
+                                               change, *interval ? " (" : "", interval,
+                                               *interval ? ")" : "", overall.count);
+}
+
+char *verdicts_describe_unseen(const Summary *summary) {
+    double share = NAN;
+    for (guint i = 0; i < summary->rows->len; i++) {
+        share = fmax(share, ((const VerdictRow *)summary->rows->pdata[i])->unseen_share);
+    }
+    return isnan(share) ? NULL
+                        : g_strdup_printf(
+                              "unchanged could have missed a change under the threshold, or slow "
+                              "runs rarer than %.0f in 100",
+                              ceil(100 * share));
 }
 
 static Tone verdict_tone(const VerdictRow *row) {
@@ -96,11 +116,19 @@ static void add_measured_cells(Table *table, const VerdictRow *row, bool name_ma
     table_add(table, TONE_FAINT, strcmp(row->method, "none") != 0 ? row->method : "");
 }
 
-static void add_row(Table *table, const VerdictRow *row, bool name_machine, GPtrArray *shared) {
+// Those that are left empty where they tell nothing.
+typedef struct {
+    bool machine;
+    bool layouts;
+} Columns;
+
+static void add_row(Table *table, const VerdictRow *row, Columns columns, GPtrArray *shared) {
     Tone tone = verdict_tone(row);
     bool warns = row->warn_only && row->verdict == VERDICT_REGRESSED;
     table_take(table, tone, g_strconcat(verdict_name(row->verdict), warns ? " (warn)" : "", NULL));
-    add_measured_cells(table, row, name_machine, tone);
+    add_measured_cells(table, row, columns.machine, tone);
+    table_take(table, TONE_FAINT,
+               columns.layouts ? g_strdup_printf("%d", row->layouts) : g_strdup(""));
     table_add(table, TONE_FAINT, strcmp(row->rule, THRESHOLD_RULE) != 0 ? row->rule : "");
     g_autoptr(GPtrArray) remarks = verdicts_remarks(row);
     for (guint i = 0; i < remarks->len; i++) {
@@ -113,21 +141,52 @@ static void add_row(Table *table, const VerdictRow *row, bool name_machine, GPtr
 static void render_rows(const Summary *summary, GPtrArray *shared, const Terminal *terminal,
                         GString *out) {
     VerdictRow *const *rows = (VerdictRow *const *)summary->rows->pdata;
-    bool several_machines = has_several_machines(summary->rows);
+    Columns columns = {.machine = has_several_machines(summary->rows)};
+    for (guint i = 0; i < summary->rows->len; i++) {
+        columns.layouts |= rows[i]->layouts > 1;
+    }
     g_autoptr(Table) table =
         table_new((const char *const[]){"verdict", "series", "machine", ">base", ">head", ">change",
-                                        ">interval", ">n", "method", "rule", NULL});
-    int unchanged = 0;
+                                        ">interval", ">n", "method", ">layouts", "rule", NULL});
     for (guint i = 0; i < summary->rows->len; i++) {
-        if (rows[i]->verdict != VERDICT_UNCHANGED || ++unchanged <= MOST_UNCHANGED_SHOWN) {
-            add_row(table, rows[i], several_machines, shared);
-        }
+        add_row(table, rows[i], columns, shared);
     }
     table_render(table, terminal, out);
-    if (unchanged > MOST_UNCHANGED_SHOWN) {
-        terminal_appendf(out, terminal, TONE_FAINT, "  and %d more unchanged; --json lists all",
-                         unchanged - MOST_UNCHANGED_SHOWN);
-        g_string_append_c(out, '\n');
+}
+
+// Gives the notes that all rows share, which borrow from `folded`.
+static GPtrArray *render_table(FoldedSummary *folded, bool all, const Terminal *terminal,
+                               GString *out) {
+    static const Verdict foldable[] = {VERDICT_INCONCLUSIVE, VERDICT_NEW, VERDICT_UNCHANGED};
+    GPtrArray *shared = find_shared_notes(&folded->summary);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (size_t i = 0; !all && i < G_N_ELEMENTS(foldable); i++) {
+        g_autofree char *line = folded_summary_take_line(folded, foldable[i]);
+        if (line != NULL) {
+            terminal_append_wrapped(lines, terminal,
+                                    foldable[i] == VERDICT_INCONCLUSIVE ? TONE_CAUTION : TONE_PLAIN,
+                                    "  ", line);
+        }
+    }
+    render_rows(&folded->summary, shared, terminal, out);
+    if (lines->len > 0) {
+        g_string_append_printf(out, "%s%s", folded->summary.rows->len > 0 ? "\n" : "", lines->str);
+        terminal_append_lines(out, terminal, TONE_FAINT, "  ", "--all shows every row");
+    }
+    return shared;
+}
+
+static void render_names(const char *label, const GPtrArray *names, bool all,
+                         const Terminal *terminal, GString *out) {
+    enum {
+        MOST_NAMES = 20
+    };
+    for (guint i = 0; i < names->len && (all || i < MOST_NAMES); i++) {
+        terminal_append_lines(out, terminal, TONE_PLAIN, label, names->pdata[i]);
+    }
+    if (!all && names->len > MOST_NAMES) {
+        g_autofree char *rest = g_strdup_printf("and %u more", names->len - MOST_NAMES);
+        terminal_append_lines(out, terminal, TONE_PLAIN, label, rest);
     }
 }
 
@@ -173,22 +232,29 @@ void verdicts_render_commits(const Commit *base, const Commit *head, bool head_d
     render_commit(base ? "head  " : "", head, head_dirty, terminal, out);
 }
 
-void verdicts_render(const Summary *summary, const Terminal *terminal, GString *out) {
+void verdicts_render(const Summary *summary, bool all, const Terminal *terminal, GString *out) {
     verdicts_render_commits(summary->base, summary->head, summary->head_dirty, terminal, out);
     g_string_append_c(out, '\n');
-    g_auto(FoldedSummary) folded = folded_summary_of(summary);
-    g_autoptr(GPtrArray) notes = find_shared_notes(&folded.summary);
-    render_rows(&folded.summary, notes, terminal, out);
+    g_autofree char *overall = verdicts_describe_overall(summary);
+    if (overall != NULL) {
+        terminal_append_lines(out, terminal, TONE_STRONG, "  overall ", overall);
+        g_string_append_c(out, '\n');
+    }
+    g_auto(FoldedSummary) folded = folded_summary_of(summary, all);
+    g_autoptr(GPtrArray) notes = render_table(&folded, all, terminal, out);
     render_unjudged(summary, terminal, out);
     render_functions(summary, terminal, out);
     g_ptr_array_extend(notes, summary->notes, NULL, NULL);
-    g_string_append(out, notes->len + summary->gone->len > 0 ? "\n" : "");
+    g_autofree char *unseen = verdicts_describe_unseen(summary);
+    if (unseen != NULL) {
+        g_ptr_array_add(notes, unseen);
+    }
+    g_string_append(out, notes->len + summary->gone->len + summary->skipped->len > 0 ? "\n" : "");
     for (guint i = 0; i < notes->len; i++) {
         terminal_append_wrapped(out, terminal, TONE_PLAIN, "  ", notes->pdata[i]);
     }
-    for (guint i = 0; i < summary->gone->len; i++) {
-        terminal_append_lines(out, terminal, TONE_PLAIN, "  gone: ", summary->gone->pdata[i]);
-    }
+    render_names("  gone: ", summary->gone, all, terminal, out);
+    render_names("  skipped: ", summary->skipped, all, terminal, out);
     g_string_append_c(out, '\n');
     g_autofree char *headline = summary_headline(summary);
     bool passes = summary_exit_code(summary, false) == EXIT_PASS;
@@ -228,6 +294,7 @@ json_object *verdicts_row_to_json(const VerdictRow *row) {
     json_put_text(object, "category", *row->category != '\0' ? row->category : NULL);
     json_put_text(object, "excuse", *row->excuse != '\0' ? row->excuse : NULL);
     json_put_number(object, "detectable", row->detectable);
+    json_put_number(object, "unseen_share", row->unseen_share);
     json_put_number(object, "needed_seconds", row->needed_s);
     json_put_texts(object, "notes", row->notes);
     if (row->functions->len > 0) {
@@ -248,6 +315,11 @@ json_object *verdicts_to_json(const Summary *summary) {
     for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
         json_put_integer(counts, verdict_name(verdict), summary_count(summary, verdict));
     }
+    Overall overall = summary_overall(summary);
+    json_object *mean = json_put_object(object, "overall");
+    json_put_number(mean, "change", overall.change);
+    json_put_interval(mean, "interval", overall.low, overall.high);
+    json_put_integer(mean, "series", overall.count);
     json_object *rows = json_put_array(object, "verdicts");
     for (guint i = 0; i < summary->rows->len; i++) {
         json_object_array_add(rows, verdicts_row_to_json(summary->rows->pdata[i]));
@@ -259,6 +331,7 @@ json_object *verdicts_to_json(const Summary *summary) {
         json_object_array_add(unjudged, row);
     }
     json_put_texts(object, "gone", summary->gone);
+    json_put_texts(object, "skipped", summary->skipped);
     json_put_texts(object, "notes", summary->notes);
     json_put_texts(object, "warnings", summary->warnings);
     json_put_number(object, "measured_seconds", summary->measured_s);

@@ -40,6 +40,17 @@ Judge *judge_new(const Config *config, const double *threshold, GError **error) 
     return judge_add_rules(judge, rules, NULL, error) ? g_steal_pointer(&judge) : NULL;
 }
 
+Judge *judge_new_like(const Judge *judge, Config *config) {
+    const double *threshold = judge->overrides_threshold ? &judge->threshold : NULL;
+    Judge *like = judge_new(config, threshold, NULL);
+    if (like == NULL) {
+        config->rules = NULL;
+        config->gpu_options = NULL;
+        like = judge_new(config, threshold, NULL);
+    }
+    return like;
+}
+
 bool judge_add_rules(Judge *judge, GPtrArray *rules, const char *baseline_path, GError **error) {
     if (rules->len == 0) {
         g_ptr_array_unref(rules);
@@ -142,6 +153,7 @@ static void add_threshold_row(const Judge *judge, const Evidence *evidence, Summ
     const Comparison *comparison = &evidence->comparison;
     VerdictRow *row = row_add(summary, judge->config, evidence, THRESHOLD_RULE, comparison);
     row->threshold = threshold;
+    row->is_derived = scaling_is_derived(evidence->head);
     row_set_verdict(row, comparison_verdict(comparison, threshold, row->better), comparison);
     row_explain_base(row, evidence);
 }
@@ -209,9 +221,24 @@ static void apply_rules(const Judge *judge, const GPtrArray *evidence, bool part
     }
 }
 
+static void list_skipped(const GPtrArray *evidence, Summary *summary) {
+    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < evidence->len; i++) {
+        const Evidence *one = evidence->pdata[i];
+        const char *names = !one->unselected && g_hash_table_add(runs, (gpointer)one->run)
+                                ? run_detail(one->run, DETAIL_SKIPPED)
+                                : NULL;
+        g_auto(GStrv) lines = g_strsplit(names ? names : "", "\n", -1);
+        for (char **name = lines; *name != NULL; name++) {
+            g_ptr_array_add(summary->skipped, g_strdup(*name));
+        }
+    }
+}
+
 void judge_apply(const Judge *judge, const GPtrArray *evidence, bool partial, Summary *summary) {
     scaling_blame_points(evidence, judge, judge->config);
     rows_add_failures(summary, evidence);
+    list_skipped(evidence, summary);
     for (guint i = 0; i < evidence->len; i++) {
         const Evidence *one = evidence->pdata[i];
         // A run that failed may lack the very series that a pattern is waiting for.

@@ -10,6 +10,10 @@ typedef struct Judge Judge;
 // Reads the config's rules and their baseline files, so that a bad one stops a command before it
 // measures. Borrows the config. `threshold` overrides the config's: NULL for none, NAN for off.
 Judge *judge_new(const Config *config, const double *threshold, GError **error);
+// The same for another config, with the flag's threshold of `judge`. Its rules are left out if they
+// cannot be read here. Borrows the config.
+Judge *judge_new_like(const Judge *judge, Config *config);
+
 // Takes over further Rules. `baseline_path`, which may be NULL, serves those that name no file.
 bool judge_add_rules(Judge *judge, GPtrArray *rules, const char *baseline_path, GError **error);
 void judge_free(Judge *judge);

@@ -18,6 +18,17 @@ Evidence *evidence_new(const Run *run, const Measurement *head) {
     return evidence;
 }
 
+Evidence *evidence_copy(const Evidence *evidence) {
+    Evidence *copy = g_memdup2(evidence, sizeof *evidence);
+    copy->shown = evidence->shown ? g_memdup2(evidence->shown, sizeof *evidence->shown) : NULL;
+    copy->accepted = g_strdup(evidence->accepted);
+    copy->notes = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < evidence->notes->len; i++) {
+        g_ptr_array_add(copy->notes, g_strdup(evidence->notes->pdata[i]));
+    }
+    return copy;
+}
+
 void evidence_free(Evidence *evidence) {
     g_ptr_array_unref(evidence->notes);
     g_free(evidence->shown);

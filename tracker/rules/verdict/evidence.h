@@ -15,11 +15,12 @@ typedef struct {
     // that the data bound nothing yet, use infinities.
     double low;
     double high;
-    int n;              // pairs, or samples of the head
-    const char *method; // a static word
-    double needed_s;    // about how much measuring a verdict would take, or NAN
-    int layouts;        // how many the change is the mean over; 1 for the binaries as built
-    double as_built;    // the change between those, where layouts were judged; else NAN
+    int n;                 // pairs, or samples of the head
+    const char *method;    // a static word
+    double needed_s;       // about how much measuring a verdict would take, or NAN
+    int layouts;           // how many the change is the mean over; 1 for the binaries as built
+    double as_built;       // the change between those, where layouts were judged; else NAN
+    bool as_built_differs; // clearly so, from `change`
     bool
         unproved; // every pair shows a large change for the worse, but they are too few to prove it
     double unseen_share; // if pairs show it unchanged: so many of its runs could be slow unseen;
@@ -34,11 +35,13 @@ typedef struct {
     GPtrArray *notes;      // sentences on that comparison, or on why there is none
     char *accepted;        // why a step from the base is let through, or NULL
     double accepted_up_to; // the largest step that is, as a fraction; INFINITY for any
+    bool base_is_broken;   // it does not build
     bool unselected;       // it gets no row, but another variant may be compared with it
 } Evidence;
 
 // With no comparison yet. `comparison.head` is the level of the samples, NAN if it failed.
 Evidence *evidence_new(const Run *run, const Measurement *head);
+Evidence *evidence_copy(const Evidence *evidence);
 void evidence_free(Evidence *evidence);
 // An empty array that frees its Evidence.
 GPtrArray *evidence_array_new(void);

@@ -50,6 +50,8 @@ VerdictRow *row_add(Summary *summary, const Config *config, const Evidence *evid
     row->method = comparison->method;
     row->layouts = comparison->layouts;
     row->as_built = finite_or_unknown(comparison->as_built);
+    row->as_built_differs = comparison->as_built_differs;
+    row->base_is_broken = evidence->base_is_broken;
     if (comparison->base == 0 && comparison->head != 0) {
         row_note(row, "the base is 0, so the change has a direction but no size");
     }
@@ -137,6 +139,9 @@ void rows_add_failures(Summary *summary, const GPtrArray *evidence) {
 
 void row_set_verdict(VerdictRow *row, Verdict verdict, const Comparison *comparison) {
     row->verdict = verdict;
+    if (verdict == VERDICT_UNCHANGED && comparison->unseen_share > 0) {
+        row->unseen_share = comparison->unseen_share;
+    }
     if (verdict != VERDICT_INCONCLUSIVE) {
         return;
     }

@@ -26,6 +26,7 @@ Summary *summary_new(const Commit *head, bool head_dirty, const Commit *base) {
     summary->notes = g_ptr_array_new_with_free_func(g_free);
     summary->warnings = g_ptr_array_new_with_free_func(g_free);
     summary->gone = g_ptr_array_new_with_free_func(g_free);
+    summary->skipped = g_ptr_array_new_with_free_func(g_free);
     return summary;
 }
 
@@ -37,6 +38,7 @@ void summary_free(Summary *summary) {
     g_ptr_array_unref(summary->notes);
     g_ptr_array_unref(summary->warnings);
     g_ptr_array_unref(summary->gone);
+    g_ptr_array_unref(summary->skipped);
     g_free(summary);
 }
 
@@ -62,6 +64,7 @@ VerdictRow *summary_add_row(Summary *summary, const char *machine, const Measure
         .detectable = NAN,
         .needed_s = NAN,
         .as_built = NAN,
+        .unseen_share = NAN,
         .layouts = 1,
         .n = (int)head->samples->len,
         .method = "none",
@@ -71,6 +74,44 @@ VerdictRow *summary_add_row(Summary *summary, const char *machine, const Measure
     series_init_copy(&row->series, &head->series);
     g_ptr_array_add(summary->rows, row);
     return row;
+}
+
+VerdictRow *summary_find_row(const Summary *summary, const VerdictRow *row) {
+    for (guint i = 0; i < summary->rows->len; i++) {
+        VerdictRow *other = summary->rows->pdata[i];
+        if (g_str_equal(other->name, row->name) && g_str_equal(other->rule, row->rule)) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
+VerdictRow *summary_take_row(Summary *summary, Summary *other, guint position) {
+    VerdictRow *row = g_ptr_array_steal_index(other->rows, position);
+    g_ptr_array_remove(summary->rows, summary_find_row(summary, row));
+    g_ptr_array_add(summary->rows, row);
+    return row;
+}
+
+Overall summary_overall(const Summary *summary) {
+    Overall logs = {0};
+    for (guint i = 0; i < summary->rows->len; i++) {
+        const VerdictRow *row = summary->rows->pdata[i];
+        bool is_muted = *row->excuse != '\0' && !row->accepted;
+        if (!g_str_equal(row->rule, THRESHOLD_RULE) || row->is_derived || is_muted ||
+            !(row->change > -1)) {
+            continue;
+        }
+        bool is_rate = row->better == BETTER_HIGHER;
+        logs.change += is_rate ? -log1p(row->change) : log1p(row->change);
+        logs.low += is_rate ? -log1p(row->high) : log1p(row->low);
+        logs.high += is_rate ? -log1p(row->low) : log1p(row->high);
+        logs.count++;
+    }
+    double count = logs.count > 0 ? (double)logs.count : NAN;
+    bool is_bounded = isfinite(logs.low) && isfinite(logs.high);
+    return (Overall){expm1(logs.change / count), is_bounded ? expm1(logs.low / count) : NAN,
+                     is_bounded ? expm1(logs.high / count) : NAN, logs.count};
 }
 
 // Unchanged rows keep the order of the config: the size of their change is noise.
@@ -150,6 +191,8 @@ ExitCode verdict_row_exit_code(const VerdictRow *row, bool strict) {
 
 ExitCode summary_exit_code(const Summary *summary, bool strict) {
     ExitCode code = strict && summary->warnings->len > 0 ? EXIT_BAD_INPUT : EXIT_PASS;
+    code = exit_code_worst(code, strict && summary->removal_is_unaccepted ? EXIT_NOT_MEASURED
+                                                                          : EXIT_PASS);
     for (guint i = 0; i < summary->rows->len; i++) {
         code = exit_code_worst(code, verdict_row_exit_code(summary->rows->pdata[i], strict));
     }
