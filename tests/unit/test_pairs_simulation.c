@@ -258,7 +258,7 @@ static void a_head_that_is_slow_now_and_then_does_not_pass(void **scale) {
     setting.slow_ratio = 6;
     assert_true(
         tally("slow in one run of ten", &setting, scaled(scale, 300)).verdicts[VERDICT_REGRESSED] >=
-        0.85);
+        0.95);
 }
 
 static void overlap_does_not_decide_what_it_distorts(void **scale) {

@@ -28,6 +28,8 @@
 #define SOLO_SUSPECT_CHANCE 0.07
 // Two of two: at the end, so many keep a series from being called unchanged.
 #define OPEN_CHANCE 0.26
+// Noise seldom makes a run so many times as slow as the slowest of the other side.
+#define FAR_RUN 1.5
 // One pair shows a large change only from here on.
 #define LARGE_IN_ONE_PAIR 0.25
 // Fewer would miss a slow run in four one time in a hundred.
@@ -144,9 +146,10 @@ static bool look_at_mean(SequentialTest *test, PairKind kind, Change *change) {
     stream->mean_looks++;
     double worse = test->plan.higher_is_better ? -1 : 1;
     double estimate = mean_change_estimate(&pairs, test->plan.higher_is_better);
-    Change mean = estimate < change->low || estimate > change->high
-                      ? mean_change(&pairs, test->plan.higher_is_better, alpha)
-                      : (Change){0};
+    Change mean =
+        outliers.chance < LOPSIDED_CHANCE || estimate < change->low || estimate > change->high
+            ? mean_change(&pairs, test->plan.higher_is_better, alpha)
+            : (Change){0};
     bool typical_is_worse = worse * change->low > 0 && worse * change->high > 0;
     bool decides = mean.low * mean.high > 0 &&
                    !(typical_is_worse && worse * mean.change < worse * change->change);
@@ -170,10 +173,37 @@ static bool says_unchanged(const SequentialTest *test, const Change *change) {
     return is_clear(test, &with_zero);
 }
 
+// What the head's runs that are far slower than any of the base's add to its mean, in pairs of
+// either kind. One such run must not be overlooked for being of the kind that does not decide.
+static double cost_of_far_runs(const SequentialTest *test) {
+    double power = test->plan.higher_is_better ? -1 : 1;
+    double excess = 0;
+    double count = 0;
+    for (PairKind kind = 0; kind < PAIR_KIND_COUNT; kind++) {
+        Paired pairs = pairs_of(test, kind);
+        if (pairs.count == 0 || !paired_is_positive(&pairs)) {
+            continue;
+        }
+        double slowest = stats_quantile(pairs.base, pairs.count, power > 0);
+        for (size_t i = 0; i < pairs.count; i++) {
+            excess += pow(pairs.head[i] / slowest, power) > FAR_RUN
+                          ? pow(pairs.head[i] / pairs.base[i], power) - 1
+                          : 0;
+        }
+        count += (double)pairs.count;
+    }
+    return excess > 0 ? pow(1 + excess / count, power) - 1 : 0;
+}
+
 static bool is_clear_for_all_runs(SequentialTest *test, PairKind kind, const Change *change) {
     Change cautious = allow_for_outliers(test, kind, *change, SUSPECT_CHANCE);
     if (kind == PAIR_OVERLAPPED) {
         cautious = allow_for_outliers(test, PAIR_SOLO, cautious, SOLO_SUSPECT_CHANCE);
+    }
+    if (says_unchanged(test, change)) {
+        double mean = change->change + cost_of_far_runs(test);
+        cautious.low = fmin(cautious.low, mean);
+        cautious.high = fmax(cautious.high, mean);
     }
     bool clear = is_clear(test, &cautious);
     test->leans = !clear && is_clear(test, change);

@@ -119,7 +119,8 @@ bool conclusion_of_series(PairDriver *driver, guint series, Comparison *comparis
                             "what that costs"));
     }
     if (verdict == VERDICT_UNCHANGED && state->goal.is_wanted) {
-        comparison->unseen_share = slow_runs_unseen_share(test->pairs);
+        comparison->unseen_share =
+            slow_runs_unseen_share(state->solo->len + test->streams[PAIR_OVERLAPPED].base->len);
     }
     note_method(driver, state, verdict == VERDICT_INCONCLUSIVE, notes);
     add_as_built(state, verdict, comparison, notes);

@@ -8,8 +8,10 @@
 
 // So long a pair is worth saving, if the noise is known.
 #define EXPENSIVE_PAIR_S 5.0
-// A short program is timed for so long before it is called unchanged.
+// A short program is timed for so long before it is called unchanged, and up to twice as long for
+// the pairs that meet a slow run in ten 99 times in 100.
 #define LEAST_FOR_UNCHANGED_S 1.0
+#define AMPLE_PAIRS 44
 
 static void series_state_clear(gpointer data) {
     SeriesState *state = data;
@@ -127,7 +129,8 @@ static void take_series(PairDriver *driver, const NextPair *next, guint series,
     if (state->test->disagreed) {
         series_overlap_rule_out(state, NULL);
     }
-    if (driver->spent_s >= LEAST_FOR_UNCHANGED_S) {
+    bool is_ample = state->solo->len + state->overlapped->len >= AMPLE_PAIRS;
+    if (driver->spent_s >= LEAST_FOR_UNCHANGED_S * (is_ample ? 1 : 2)) {
         sequential_test_confirm(state->test);
     }
 }
