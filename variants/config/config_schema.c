@@ -45,7 +45,7 @@ static const struct {
     {config_read_words, ONE_OR_MORE(TEXT)},
     {config_read_options, ONE_OR_MORE(TEXT)},
     {config_read_names, ONE_OR_MORE(TEXT)},
-    {config_read_counters, ONE_OR_MORE(TEXT)},
+    {config_read_counters, ONE_OR_MORE(LIKE("[a-z]+(_[a-z]+)?"))},
     {config_read_patterns, ONE_OR_MORE(TEXT)},
     {config_read_inner_path, "{'type': ['string', 'number'], 'pattern': '^(?!/|[.][.](/|$))'}"},
     {config_read_choice, "@CHOICES"},

@@ -144,7 +144,8 @@ def test_clear_cases_end_early_and_both_sides_are_stored(project, value, verdict
     assert row["change"] == pytest.approx(value / 100 - 1)
     assert row["interval"] == pytest.approx([row["change"]] * 2)
     counts = Counter(sample["commit"] for sample in stored(project, "t"))
-    assert counts[base] == counts[head] and row["n"] <= counts[head] < 10
+    assert counts[base] == counts[head] and row["n"] <= counts[head]
+    assert counts[head] >= 16 if verdict == "unchanged" else counts[head] < 10
 
 
 def test_a_real_slowdown_in_the_working_tree_without_a_config(project):
@@ -218,7 +219,7 @@ def test_max_time_during_the_first_pairs_keeps_what_there_is(project):
     project.commit({"paceline.yaml": "benchmarks: {quick: 'true', endless: sleep 300}"})
     rows = verdicts(project, "HEAD", "--max-time", "3s", code=3)
     assert [rows[f"{name}/elapsed"]["verdict"] for name in ("quick", "endless")] == [
-        "inconclusive", "failed"
+        "unchanged", "failed"
     ]
     assert {sample["benchmark"] for sample in stored(project)} == {"quick"}
 
@@ -263,7 +264,7 @@ def test_max_time_shortens_the_budget(project):
 
 def commit_burner(project, log, pause_us=0):
     config = f"build: cc -DPAUSE_US={pause_us} b.c -o b\nrun: ./b {log}\nthreshold: 20%\nwarmup: 0"
-    return project.commit({"b.c": BURNER, "paceline.yaml": config})
+    return project.commit({"b.c": BURNER, "paceline.yaml": config + "\nlayouts: off"})
 
 
 def compare_burners(project, log, *args, env=None):

@@ -64,7 +64,7 @@ def test_the_terminal_shows_flags_and_a_stripped_program(project):
     stripped = CONFIG.replace("-O2", "$FLAGS -s")
     head = {"paceline.yaml": stripped + "env: {FLAGS: -O1}"} | program(SLOW)
     plant(project, stripped + "env: {FLAGS: -O2}", head=head)
-    lines = project.paceline("explain", "HEAD~..", *BRIEFLY).stdout.splitlines()
+    lines = project.paceline("explain", "HEAD~..", "--layouts", "off", *BRIEFLY).stdout.splitlines()
     words = [line.split() for line in lines]
     assert words[words.index(["function", "base", "head", "change", "noise"]) + 1][0] == "[prog]"
     assert any("[prog] is code without symbols; build prog without -s" in line for line in lines)

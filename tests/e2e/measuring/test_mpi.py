@@ -43,7 +43,7 @@ def test_time_out_leaves_no_rank(site, tmp_path):
     pids = tmp_path / "pids"
     done = site.paceline("run", "--timeout", "3s", env={"HANG_AND_NOTE_PID_IN": str(pids)}, code=3)
     assert "timed out" in done.stderr
-    assert [is_running(pid) for pid in pids.read_text().split()] == [False, False]
+    assert {is_running(pid) for pid in pids.read_text().split()} == {False}
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,8 @@ def test_a_long_range_has_a_line_for_each_commit_and_one_table(project):
     shown = project.paceline("run", f"{first}..HEAD").stdout
     lines = [line.split() for line in shown.splitlines()]
     assert [line[0] for line in lines[1:5]] == ids and lines[5] == []
-    assert lines[2][-1] == "b/t" and "failed:" in lines[3]
+    assert lines[0][1] == "overall" and lines[1][-1] == "1.000×" and "failed:" in lines[3]
+    assert float(lines[2][-2].rstrip("×")) > 5
     (closing,) = [line for line in lines if line[:1] == ["b/t"]]
     assert closing[1:3] == ["1.00", "s"] and closing[-1] == ids[1]
     again = project.paceline("run", f"{first}..HEAD").stdout

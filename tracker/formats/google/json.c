@@ -30,8 +30,8 @@ static void read_entry(GoogleEntry *entry, json_object *object) {
     entry->aggregate = g_strdup(is_sample ? "" : json_member_text(object, "aggregate_name"));
     double instance = json_member_number(object, "per_family_instance_index");
     double family = json_member_number(object, "family_index");
-    // Older versions number only the repetitions.
-    family = isnan(family) && json_member_number(object, "repetitions") > 1 ? 0 : family;
+    // Older versions have no such numbers. There a name recurs as a repetition, unless it has none.
+    family = isnan(family) && !(json_member_number(object, "repetitions") <= 1) ? 0 : family;
     entry->family = family + (instance > 0 ? 1 - 1 / (1 + instance) : 0);
     entry->real_time = json_member_number(object, "real_time");
     entry->cpu_time = json_member_number(object, "cpu_time");

@@ -72,7 +72,7 @@ static bool read_values(const Reader *reader, GStrv row, GError **error) {
 static bool read_lines(Reader *reader, GError **error) {
     // Go prints the name before it runs a benchmark, so a failure may follow on the same line.
     g_autoptr(GRegex) start =
-        text_pattern("^(?:(?:" NAME ")?\\s*+--- (FAIL|SKIP):  )?(" NAME ")(\\s++panic: )?");
+        text_pattern("^(?:(?:" NAME ")?\\s*+--- (FAIL|SKIP): )?(" NAME ")(\\s++panic: )?");
     g_autoptr(GRegex) values =
         text_pattern("^[ \t]++(\\d++)[ \t]++((?:[-+]?(?:[0-9][-+.0-9e]*+|Inf)|NaN)(?:[ \t].*)?)$");
     const TextDocument *document = reader->document;
