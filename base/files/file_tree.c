@@ -23,7 +23,9 @@ bool file_tree_fail(const char *verb, const char *path, GError **error) {
     bool full = errno == ENOSPC || errno == EDQUOT;
     g_set_error(error, RUNNER_ERROR, RUNNER_ERROR_SYSTEM, "cannot %s %s: %s%s", verb, path,
                 g_strerror(errno),
-                full ? "; free some space, lower cache_size or set PACELINE_CACHE" : "");
+                full           ? "; free some space, lower cache_size or set PACELINE_CACHE"
+                : errno == EIO ? "; check the disk, or set PACELINE_CACHE to a folder on another"
+                               : "");
     return false;
 }
 

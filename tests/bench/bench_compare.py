@@ -108,7 +108,7 @@ def measure(name: str, race: Race, count: int) -> bool:
     for _ in range(count):
         slower.append(race.compare(race.slower, *options))
         peer.append(race.hyperfine(slower[-1].seconds))
-        same += [race.compare(race.same, *options) for _ in range(2)]
+        same += [race.compare(race.same, "--force", *options) for _ in range(2)]
         large.append(race.compare(race.much_slower))
         print(*(f"{t.change:+.2%} {t.method} {t.seconds:.1f} s {t.notes};"
                 for t in (slower[-1], peer[-1], *same[-2:], large[-1])), file=sys.stderr)
@@ -117,6 +117,7 @@ def measure(name: str, race: Race, count: int) -> bool:
     print(f"{name}: runs of {1000 * race.run_s:.0f} ms; verdicts by {methods}; median trial "
           f"{median(t.seconds for t in slower):.1f} s slower, "
           f"{median(t.seconds for t in same):.1f} s identical")
+    print(f"{program.slowdown:.0%} read as {fmean(trial.change for trial in slower):.2%} on average")
     caught, alarms = count_flagged(slower), count_flagged(same)
     quick = sum(trial.flagged and trial.seconds <= 2 for trial in large)
     large_s = median(trial.seconds for trial in large)

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -29,14 +30,20 @@ class Scratch:
 
     def commit(self, files: dict[str, str]) -> str:
         for name, text in files.items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.path / name).write_text(text)
-        self.output("git", "add", "--", *files)
+        self.output("git", "add", "--pathspec-from-file=-", stdin="\n".join(files))
         identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid")
         self.output("git", *identity, "commit", "-q", "-m", "change")
         return self.output("git", "rev-parse", "HEAD").strip()
 
     def paceline(self, command: str, *arguments: object) -> Any:
-        return json.loads(self.output(PACELINE, command, "--json", *arguments, codes=(0, 1)))
+        return json.loads(self.output(PACELINE, command, "--json", *arguments, codes=(0, 1, 3)))
+
+    def seconds(self, *command: object) -> float:
+        started = time.perf_counter()
+        self.output(*command)
+        return time.perf_counter() - started
 
     def hyperfine(self, *arguments: object) -> Any:
         report = self.path.parent / "hyperfine.json"

@@ -68,6 +68,7 @@ typedef struct {
     double slow_share; // of the head's runs, which then take `slow_ratio` times as long
     double slow_ratio;
     double placement;                 // the most by which one layout is slower than another
+    bool placement_wanders;           // it costs that only in some spells of the machine
     double overlap_costs[SIDE_COUNT]; // the share of CPU time that a side loses to its partner
     Simulation driver;
 } Setting;
@@ -76,6 +77,8 @@ typedef struct {
     const Setting *setting;
     Noise noises[PAIR_KIND_COUNT];
     double placements[SIDE_COUNT][LAYOUT_COUNT + 1];
+    int runs;
+    bool is_calm; // placement costs nothing just now
 } Program;
 
 static double time_of(void *data, int side, const PairOrder *order) {
@@ -83,7 +86,10 @@ static double time_of(void *data, int side, const PairOrder *order) {
     const Setting *setting = program->setting;
     bool is_solo = order->method == OVERLAP_NONE;
     Noise *noise = &program->noises[!is_solo && setting->spreads[PAIR_OVERLAPPED] > 0];
-    double time_s = next_time(noise) * program->placements[side][order->layout] *
+    program->is_calm ^= setting->placement_wanders && program->runs++ % SIDE_COUNT == 0 &&
+                        g_rand_int_range(noise->random, 0, 25) == 0;
+    double time_s = next_time(noise) *
+                    (program->is_calm ? 1 : program->placements[side][order->layout]) *
                     (is_solo ? 1 : 1 + setting->overlap_costs[side]);
     bool is_slow = setting->slow_share > 0 && g_rand_double(noise->random) < setting->slow_share;
     return side == BASE ? time_s
@@ -153,7 +159,7 @@ static void assert_promise(int series, double placement, int trials) {
         int alarms = 0;
         for (int trial = 0; trial < trials; trial++) {
             // Budgets run out anywhere, from before the first look to long after it.
-            Setting setting = {kind, .placement = placement,
+            Setting setting = {kind, .placement = placement, .placement_wanders = trial % 2 == 0,
                                .driver = {.goal.alpha = FALSE_ALARM_RATE / series,
                                           .budget_s = g_rand_int_range(random, 3, 61),
                                           .layouts = placement > 0 ? ALL_LAYOUTS : 0,
@@ -192,6 +198,9 @@ static void moved_code_is_unchanged_and_hides_no_slowdown(void **scale) {
             .goal.threshold = 0.05, .pair_s = 0.2, .layouts = ALL_LAYOUTS, .overlaps = true}};
     assert_true(tally("moved code", &setting, scaled(scale, 400)).verdicts[VERDICT_UNCHANGED] >=
                 0.9);
+    setting.placement_wanders = true;
+    assert_true(tally("moved code, whose cost comes and goes", &setting, scaled(scale, 400))
+                    .verdicts[VERDICT_UNCHANGED] >= 0.65);
     setting.slowdown = 0.1;
     assert_true(tally("moved code and 10% more work", &setting, scaled(scale, 400))
                     .verdicts[VERDICT_REGRESSED] >= 0.95);

@@ -63,10 +63,7 @@ static Shift shift_of(const Looks *looks, const Paired *pairs, const double *fro
         differences[i] = to[i] - from[i];
     }
     if (paired_shows_layouts(pairs) && paired_layouts_differ(pairs, differences)) {
-        // Half, since this way is chosen when the noise within them happens to look small.
-        Shift shift = paired_layout_shift(pairs, differences, alpha / 2);
-        shift.alpha = alpha;
-        return shift;
+        return paired_layout_shift(pairs, differences, alpha);
     }
     Shift shift =
         looks->unpaired && smallest_paired_tail(count) > alpha

@@ -7,12 +7,16 @@
 
 enum {
     FEWEST_IN_A_LAYOUT = 3,
+    FEWEST_ROUNDS = 5,
     TRIMMED_ONE_IN = 5
 };
 
 // The ratio of variances from which the layouts are taken to differ. By chance it is reached about
 // one time in ten with three pairs in each, and one in thirty with many.
 #define DIFFERING_RATIO 3.0
+// Less than half, since these ways are chosen when the noise within the layouts happens to look
+// small.
+#define SHARE_OF_EACH 0.35
 
 double *paired_of_layout(const Paired *pairs, const double *values, size_t layout, size_t *count) {
     double *own = g_new(double, pairs->count / pairs->layouts + 1);
@@ -57,20 +61,24 @@ typedef struct {
     double freedom;
 } Trimmed;
 
+// Changes `values`.
+static Trimmed trim(double *values, size_t count) {
+    g_autofree double *sorted = stats_sorted(values, count);
+    size_t cut = count / TRIMMED_ONE_IN;
+    double kept = (double)(count - 2 * cut);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = sorted[CLAMP(i, cut, count - cut - 1)];
+    }
+    return (Trimmed){stats_mean(sorted + cut, count - 2 * cut),
+                     pow(stats_standard_deviation(values, count), 2) * (double)(count - 1) /
+                         (kept * (kept - 1)),
+                     kept - 1};
+}
+
 static Trimmed trim_layout(const Paired *pairs, const double *differences, size_t layout) {
     size_t count = 0;
     g_autofree double *own = paired_of_layout(pairs, differences, layout, &count);
-    g_autofree double *sorted = stats_sorted(own, count);
-    size_t cut = count / TRIMMED_ONE_IN;
-    double kept = (double)(count - 2 * cut);
-    double mean = stats_mean(sorted + cut, count - 2 * cut);
-    for (size_t i = 0; i < count; i++) {
-        own[i] = sorted[CLAMP(i, cut, count - cut - 1)];
-    }
-    return (Trimmed){mean,
-                     pow(stats_standard_deviation(own, count), 2) * (double)(count - 1) /
-                         (kept * (kept - 1)),
-                     kept - 1};
+    return trim(own, count);
 }
 
 bool paired_layouts_differ(const Paired *pairs, const double *differences) {
@@ -84,7 +92,7 @@ bool paired_layouts_differ(const Paired *pairs, const double *differences) {
     return pow(stats_standard_deviation(means, pairs->layouts), 2) > DIFFERING_RATIO * within;
 }
 
-Shift paired_layout_shift(const Paired *pairs, const double *differences, double alpha) {
+static Shift shift_within_layouts(const Paired *pairs, const double *differences, double alpha) {
     double layouts = (double)pairs->layouts;
     double mean = 0;
     double variance = 0;
@@ -100,4 +108,27 @@ Shift paired_layout_shift(const Paired *pairs, const double *differences, double
                                       sqrt(variance) / layouts
                                 : 0;
     return (Shift){mean, mean - margin, mean + margin, alpha};
+}
+
+static Shift shift_of_rounds(const Paired *pairs, const double *differences, double alpha) {
+    size_t rounds = pairs->count / pairs->layouts;
+    g_autofree double *means = g_new(double, rounds);
+    for (size_t round = 0; round < rounds; round++) {
+        means[round] = stats_mean(differences + round * pairs->layouts, pairs->layouts);
+    }
+    Trimmed trimmed = trim(means, rounds);
+    double margin = student_critical(alpha, trimmed.freedom) * sqrt(trimmed.variance);
+    return (Shift){trimmed.mean, trimmed.mean - margin, trimmed.mean + margin, alpha};
+}
+
+// What a placement costs may come and go with the machine's state, as with a neighbour on the same
+// core. That looks like noise within each layout, and cancels in a round of them all.
+Shift paired_layout_shift(const Paired *pairs, const double *differences, double alpha) {
+    Shift within = shift_within_layouts(pairs, differences, SHARE_OF_EACH * alpha);
+    Shift rounds = shift_of_rounds(pairs, differences, SHARE_OF_EACH * alpha);
+    bool has_rounds = pairs->count >= FEWEST_ROUNDS * pairs->layouts;
+    Shift narrower =
+        has_rounds && rounds.high - rounds.low < within.high - within.low ? rounds : within;
+    narrower.alpha = alpha;
+    return narrower;
 }

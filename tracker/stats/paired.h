@@ -27,7 +27,9 @@ double *paired_log_ratios(const Paired *pairs);
 bool paired_shows_layouts(const Paired *pairs);
 // Then: whether the differences vary more between the layouts than within them.
 bool paired_layouts_differ(const Paired *pairs, const double *differences);
-// And the mean of the layouts' trimmed means, with the interval of Yuen (Biometrika 61, 1974).
+// And the mean over the layouts: that of their trimmed means, with the interval of Yuen (Biometrika
+// 61, 1974), or the trimmed mean of whole rounds of them, whichever is narrower. The two share
+// `alpha`.
 Shift paired_layout_shift(const Paired *pairs, const double *differences, double alpha);
 
 // The values of one layout, for g_free.

@@ -16,6 +16,11 @@ enum {
 };
 
 static const char inflated[] = "the sides cost more CPU time overlapped than alone";
+static const char spins[] = "the program spins on a clock or a device";
+
+static bool is_of_cost(const char *objection) {
+    return objection == inflated || objection == spins;
+}
 
 static OverlapFacts facts_of(const PairDriver *driver) {
     return (OverlapFacts){.usages = {driver->solo_usages[BASE], driver->solo_usages[HEAD]},
@@ -60,11 +65,20 @@ static double cpu_quantile(const GArray *pairs, int side, bool is_rate, double p
 
 // The machine's speed wanders between the two kinds of pair, so the faster runs may speak too.
 static double inflation_of(const SeriesState *state, int side) {
+    static const double probabilities[] = {0.5, 0.25, 0};
     bool is_rate = state->goal.higher_is_better;
-    double of_medians = cpu_quantile(state->overlapped, side, is_rate, 0.5) /
-                        cpu_quantile(state->solo, side, is_rate, 0.5);
-    return fmin(of_medians, cpu_quantile(state->overlapped, side, is_rate, 0.25) /
-                                cpu_quantile(state->solo, side, is_rate, 0.25));
+    double least = INFINITY;
+    for (size_t i = 0; i < G_N_ELEMENTS(probabilities); i++) {
+        least = fmin(least, cpu_quantile(state->overlapped, side, is_rate, probabilities[i]) /
+                                cpu_quantile(state->solo, side, is_rate, probabilities[i]));
+    }
+    return least;
+}
+
+static bool is_cheaper_overlapped(const SeriesState *state, int side) {
+    bool is_rate = state->goal.higher_is_better;
+    return cpu_quantile(state->overlapped, side, is_rate, 0.5) <
+           LEAST_INFLATION * cpu_quantile(state->solo, side, is_rate, 0);
 }
 
 void series_overlap_review_cost(SeriesState *state) {
@@ -73,21 +87,14 @@ void series_overlap_review_cost(SeriesState *state) {
         (count > CHEAP_TO_REVIEW && count % CHEAP_TO_REVIEW != 0)) {
         return;
     }
-    double inflations[] = {inflation_of(state, BASE), inflation_of(state, HEAD)};
-    bool is_cheaper = fmin(inflations[BASE], inflations[HEAD]) < LEAST_INFLATION;
-    state->test->overlap_is_sound =
-        fmax(inflations[BASE], inflations[HEAD]) <= MOST_INFLATION && !is_cheaper;
-    if (state->objection == NULL || state->objection == inflated) {
-        state->objection =
-            state->test->overlap_is_sound || state->overlapped->len < PAIRS_TO_JUDGE_INFLATION
-                ? NULL
-                : inflated;
+    const char *fault =
+        is_cheaper_overlapped(state, BASE) || is_cheaper_overlapped(state, HEAD)      ? spins
+        : fmax(inflation_of(state, BASE), inflation_of(state, HEAD)) > MOST_INFLATION ? inflated
+                                                                                      : NULL;
+    if (state->objection == NULL || is_of_cost(state->objection)) {
+        state->objection = state->overlapped->len < PAIRS_TO_JUDGE_INFLATION ? NULL : fault;
     }
-    state->test->overlap_is_sound &= state->objection == NULL;
-    if (state->objection == inflated &&
-        fmax(inflations[BASE], inflations[HEAD]) < LEAST_INFLATION) {
-        series_overlap_rule_out(state, "the program spins on a clock or a device");
-    }
+    state->test->overlap_is_sound = fault == NULL && state->objection == NULL;
 }
 
 // Each solo pair adds to what is known about the program's waits.
@@ -123,7 +130,10 @@ bool series_overlap_takes(const SeriesState *state) {
     return !state->is_ruled_out && !state->test->settled;
 }
 
+// A cost may have been a spell of the machine's, so one pair in three goes on looking.
 bool series_overlap_is_wanted(const SeriesState *state) {
-    return series_overlap_takes(state) && state->objection == NULL &&
+    bool looks_again = is_of_cost(state->objection) &&
+                       state->overlapped->len < state->solo->len / 2 + PAIRS_TO_JUDGE_INFLATION / 2;
+    return series_overlap_takes(state) && (state->objection == NULL || looks_again) &&
            !(state->test->looks_unchanged && state->test->method == PAIR_SOLO);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 // Long against a turn of the scheduler, so that two overlapped cases share their noise.
-#define BRIEF_S "0.02"
+#define BRIEF_S "0.01"
 // The rest of a word of the shell.
 #define WORD "(?:'[^']*+'|\"[^\"]*+\"|[^\\s;&|<>()'\"])*+"
 
