@@ -80,6 +80,21 @@ bool elf_has_section(const ElfFile *file, const char *prefix) {
     return found;
 }
 
+const char *elf_dynamic_text(const ElfFile *file, Elf64_Sxword tag) {
+    for (size_t i = 0; i < file->header.e_shnum; i++) {
+        const Elf64_Shdr *section = &file->sections[i];
+        for (size_t j = 0;
+             section->sh_type == SHT_DYNAMIC && j < section->sh_size / sizeof(Elf64_Dyn); j++) {
+            Elf64_Dyn entry;
+            memcpy(&entry, file->bytes->data + section->sh_offset + j * sizeof entry, sizeof entry);
+            if (entry.d_tag == tag) {
+                return text_at(file, section->sh_link, entry.d_un.d_val);
+            }
+        }
+    }
+    return NULL;
+}
+
 bool elf_section_is_text(const ElfFile *file, size_t section) {
     return section < file->header.e_shnum && file->sections[section].sh_type == SHT_PROGBITS &&
            (file->sections[section].sh_flags & SHF_EXECINSTR) &&

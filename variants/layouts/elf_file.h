@@ -21,6 +21,9 @@ void elf_file_free(ElfFile *file);
 const char *elf_section_name(const ElfFile *file, size_t section);
 const char *elf_symbol_name(const ElfFile *file, const Elf64_Sym *symbol);
 bool elf_has_section(const ElfFile *file, const char *prefix);
+// The text of the first dynamic entry with this tag, such as DT_RUNPATH; or NULL.
+const char *elf_dynamic_text(const ElfFile *file, Elf64_Sxword tag);
+
 // Whether the section holds functions that the linker is free to place.
 bool elf_section_is_text(const ElfFile *file, size_t section);
 // The relocations that a section holds; none unless it is of that type.

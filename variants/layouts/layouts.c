@@ -11,7 +11,7 @@
 #include "variants/layouts/relink.h"
 
 // Layouts that were derived in another way must not be set against these.
-#define METHOD "layouts 1"
+#define METHOD "layouts 2"
 
 // A file of the build.
 typedef struct {
@@ -38,8 +38,12 @@ static bool fill_entry(Builder *builder, const Build *build, const LinkedFile *f
     }
     // The linker starts in another folder, and the cache may be named by a relative link.
     g_autofree char *real_scratch = realpath(scratch, NULL);
-    Replay replay = {
-        .builder = builder, .build = build, .folder = real_scratch ? real_scratch : scratch};
+    g_autofree char *own = saved_build_path(build->built->saved, "outputs", file->path);
+    g_autoptr(GBytes) original = replay_read(own);
+    Replay replay = {.builder = builder,
+                     .build = build,
+                     .original = original,
+                     .folder = real_scratch ? real_scratch : scratch};
     const LinkCall *link = link_search(&replay, file->path);
     if (link != NULL) {
         relink_layouts(&replay, link, folder);

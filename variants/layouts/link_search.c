@@ -46,8 +46,7 @@ static char *output_of(const Replay *replay, const LinkCall *link) {
 
 const LinkCall *link_search(Replay *replay, const char *path) {
     const BuildRecord *record = build_record(replay->build);
-    g_autoptr(GBytes) content = read_output(replay, path);
-    g_autoptr(GBytes) code = code_of(content);
+    g_autoptr(GBytes) code = code_of(replay->original);
     g_autoptr(GHashTable) origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_hash_table_add(origins, g_strdup(path));

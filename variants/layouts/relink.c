@@ -4,6 +4,7 @@
 
 #include "base/files/file_tree.h"
 #include "variants/layouts/archive.h"
+#include "variants/layouts/elf_file.h"
 #include "variants/layouts/layouts.h"
 #include "variants/layouts/link_inputs.h"
 #include "variants/layouts/objects.h"
@@ -38,6 +39,33 @@ static GBytes *map_object(const char *name, GBytes *content, void *data) {
                                    : g_steal_pointer(&object);
 }
 
+static void append_word(GString *list, const char *word) {
+    g_autoptr(GString) text = g_string_new(word);
+    g_string_replace(text, "\\", "\\\\", 0);
+    g_string_replace(text, "\"", "\\\"", 0);
+    g_string_append_printf(list, "\"%s\"\n", text->str);
+}
+
+// An install step may change where a program looks for its libraries. So the link's own folders
+// only serve the link, and the program gets those that the original has.
+static char *without_run_path(const char *word) {
+    const char *option = word + (g_str_has_prefix(word, "--") ? 1 : 0);
+    bool is_run_path = g_str_equal(option, "-rpath") || g_str_has_prefix(option, "-rpath=");
+    return is_run_path ? g_strconcat("-rpath-link", option + strlen("-rpath"), NULL)
+                       : g_strdup(word);
+}
+
+static void append_run_path(GString *list, GBytes *original) {
+    g_autoptr(ElfFile) file = original ? elf_file_new(original) : NULL;
+    const char *run_path = file ? elf_dynamic_text(file, DT_RUNPATH) : NULL;
+    const char *folders = file && run_path == NULL ? elf_dynamic_text(file, DT_RPATH) : run_path;
+    if (folders != NULL) {
+        append_word(list, run_path ? "--enable-new-dtags" : "--disable-new-dtags");
+        append_word(list, "-rpath");
+        append_word(list, folders);
+    }
+}
+
 // The words are in a file, since there may be more than a shell takes.
 static char *link_command(Pass *pass, const char *output) {
     g_autoptr(GString) list = g_string_new(NULL);
@@ -51,11 +79,10 @@ static char *link_command(Pass *pass, const char *output) {
         g_autofree char *path = content && pass->layout != TAKING_NOTE
                                     ? replay_write(pass->replay, content, is_archive ? ".a" : ".o")
                                     : NULL;
-        g_autoptr(GString) text = g_string_new(path ? path : word->word);
-        g_string_replace(text, "\\", "\\\\", 0);
-        g_string_replace(text, "\"", "\\\"", 0);
-        g_string_append_printf(list, "\"%s\"\n", text->str);
+        g_autofree char *text = without_run_path(path ? path : word->word);
+        append_word(list, text);
     }
+    append_run_path(list, pass->replay->original);
     g_autoptr(GBytes) bytes = g_bytes_new_static(list->str, list->len);
     g_autofree char *list_path = replay_write(pass->replay, bytes, ".words");
     g_autofree char *listed = g_strconcat("@", list_path, NULL);

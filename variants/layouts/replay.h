@@ -7,6 +7,7 @@ typedef struct {
     Builder *builder;
     const Build *build;
     const char *folder; // for scratch files
+    GBytes *original;   // the file that is to be linked again, as the build left it
     guint file_count;
     GError *stop; // a RUNNER_ERROR; once it is set, nothing more is run
 } Replay;

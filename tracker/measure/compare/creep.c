@@ -80,6 +80,13 @@ static bool may_have_crept(const VerdictRow *row) {
            !g_str_equal(row->method, METHOD_IDENTICAL);
 }
 
+// What was accepted on the way is no creep, and the rest must reach the threshold by itself.
+static bool has_crept(const VerdictRow *row) {
+    double worse = row->better == BETTER_LOWER ? 1 : -1;
+    return verdict_row_blocks(row) &&
+           worse * ((1 + row->change) / (1 + worse * row->exceeded_size) - 1) > row->threshold;
+}
+
 static bool confirm(const FollowUp *follow_up, const char *start, const GPtrArray *rows,
                     Summary *found, GError **error) {
     Repo *repo = follow_up->session->setup.repo;
@@ -94,7 +101,7 @@ static bool confirm(const FollowUp *follow_up, const char *start, const GPtrArra
     g_autofree char *from = commit_short_id(start);
     g_autofree char *to = commit_short_id(found->head->id);
     for (guint i = other ? other->rows->len : 0; i-- > 0;) {
-        if (verdict_row_blocks(other->rows->pdata[i])) {
+        if (has_crept(other->rows->pdata[i])) {
             g_ptr_array_add(
                 summary_take_row(found, other, i)->notes,
                 g_strdup_printf("it crept there in steps under the threshold, over %s..%s; this "

@@ -202,19 +202,6 @@ static bool run_pair(PairDriver *driver, const NextPair *next, GError **error) {
             series_overlap_rule_out(pair_driver_series(driver, i), result.trouble);
         }
     } else {
-        /*DBG*/ if (g_getenv("DBG") && series->len) {
-            SeriesPair *p = &g_array_index(series, SeriesPair, 0);
-            g_printerr("P %d L%d %.1f %.1f cpu %.1f %.1f r %+.1f\n", next->method, order.layout,
-                       1e3 * p->values[0], 1e3 * p->values[1], 1e3 * p->cpu[0], 1e3 * p->cpu[1],
-                       100 * log(p->cpu[1] / p->cpu[0]));
-        }
-        if (g_getenv("DBG")) {
-            int w = 0;
-            for (guint i = 0; next->wanted && i < driver->series->len; i++)
-                w += next->wanted[i];
-            g_printerr("Q m%d L%d wanted %d spent %.2f\n", next->method, order.layout, w,
-                       result.spent_s);
-        } /*END*/
         driver->state = result.outcome;
         if (driver->state != PAIR_DONE) {
             g_array_set_size(driver->series, 0);

@@ -79,6 +79,7 @@ void row_explain_base(VerdictRow *row, const Evidence *evidence) {
         comparison_exceeds(&evidence->comparison, evidence->accepted_up_to, row->threshold,
                            row->better)) {
         row_note(row, "that is more than was %s", evidence->accepted);
+        row->exceeded_size = evidence->accepted_up_to;
     } else {
         set_excuse(row, g_strdup(evidence->accepted));
         row->accepted = true;

@@ -37,6 +37,7 @@ typedef struct {
     bool warn_only;        // `severity: warn`: shown, but the exit code ignores it
     char *excuse;          // why an acceptance or a mute lets it through; "" if none does
     bool accepted;         // that excuse is an acceptance
+    double exceeded_size;  // of the acceptances that it is too large for, as a fraction; else 0
     bool unproven;         // the commits after that acceptance got no verdict
     bool suspect;          // inconclusive, but far worse in every pair
     bool is_derived;       // a speed-up or an efficiency
