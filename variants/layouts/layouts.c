@@ -11,7 +11,7 @@
 #include "variants/layouts/relink.h"
 
 // Layouts that were derived in another way must not be set against these.
-#define METHOD "layouts 2"
+#define METHOD "layouts 3"
 
 // A file of the build.
 typedef struct {

@@ -40,6 +40,23 @@ static gint64 shift_at(const Move *move, size_t section, gint64 offset) {
                   : 0;
 }
 
+// A loop that straddles two pages can be a quarter slower, and would do so in one layout of one
+// side. So a short piece stays within a page, and a long one gets a place in it that its name
+// decides. `start` counts from the start of a page.
+static guint64 place_in_page(guint64 start, guint64 size, guint64 line, guint key) {
+    guint64 in_line = start % line;
+    if (size > PAGE_BYTES / 2) {
+        guint64 place = (key * 0x9e3779b1U >> 16) % (PAGE_BYTES / line) * line + in_line;
+        return start + (place - start) % PAGE_BYTES;
+    }
+    return start % PAGE_BYTES + size > PAGE_BYTES ? align_up(start, PAGE_BYTES) + in_line : start;
+}
+
+// What keeps a short section within a page, wherever the linker puts it.
+static guint64 alignment_within_page(guint64 size) {
+    return size <= PAGE_BYTES / 4 ? 1U << g_bit_storage(size - 1) : 1;
+}
+
 // Appends the section's new content to `added`, which will follow the file's old bytes.
 static void place_section(const Move *move, size_t number, int layout, GByteArray *added) {
     const SectionMap *section = move->map->pdata[number];
@@ -48,6 +65,7 @@ static void place_section(const Move *move, size_t number, int layout, GByteArra
     guint64 line = MAX(step, LINE_BYTES);
     bool starts_object = g_str_equal(elf_section_name(move->file, number), ".text") &&
                          !(header->sh_flags & SHF_GROUP);
+    bool has_pages = starts_object || section->pieces->len > 1;
     guint64 end =
         starts_object ? page_hash(move->file, layout) % (PAGE_BYTES / LINE_BYTES) * LINE_BYTES : 0;
     gint64 *shifts = move->shifts->pdata[number] = g_new(gint64, section->pieces->len);
@@ -58,6 +76,7 @@ static void place_section(const Move *move, size_t number, int layout, GByteArra
             (i + 1 < section->pieces->len ? piece[1].start : header->sh_size) - piece->start;
         guint64 start =
             align_up(end, line) + step * ((piece->hash + (guint)layout) % (line / step));
+        start = has_pages ? place_in_page(start, size, line, piece->hash + (guint)layout) : start;
         guint filled = added->len;
         g_byte_array_set_size(added, base + (guint)start);
         if (added->len > filled) {
@@ -79,7 +98,7 @@ static void place_section(const Move *move, size_t number, int layout, GByteArra
     }
     header->sh_offset = move->file->bytes->len + base;
     header->sh_size = end;
-    header->sh_addralign = MAX(line, starts_object ? PAGE_BYTES : 0);
+    header->sh_addralign = MAX(line, has_pages ? PAGE_BYTES : alignment_within_page(end));
 }
 
 static bool is_relative(const ElfFile *file, const Elf64_Rela *relocation) {

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from own_timer import BRIEF, READ_T, printer, row_of_t
+from own_timer import BRIEF, READ_T, c_printer, printer, row_of_t
 from project import needs
 
 pytestmark = needs("cc")
@@ -191,3 +191,15 @@ def test_the_build_is_left_as_it_was_and_a_script_has_one_layout(project):
     project.commit({"paceline.yaml": "run: ./p\n" + READ_T} | printer(1))
     project.commit(printer(2))
     assert row_of_t(project.json("compare", "HEAD~", *BRIEF, code=1))["layouts"] == 1
+
+
+def test_no_short_function_straddles_two_pages(project):
+    names = [f"f{number}" for number in range(200)]
+    source = "".join(f'void {name}(void) {{ __asm__(".skip 90, 0x90"); }}\n' for name in names)
+    source += "void (*volatile all[])(void) = {" + ", ".join(names) + """};
+        int straddling(int n) { return n-- ? ((long)all[n] % 4096 > 4096 - 90) + straddling(n) : 0; }
+    """
+    project.commit({"paceline.yaml": "build: cc -O2 p.c -o p\nrun: ./p\n" + READ_T,
+                    "p.c": source + c_printer("straddling(200)")})
+    project.paceline("run", "HEAD", "-n", "4")
+    assert [(row["layout"], row["value"]) for row in samples(project)] == [(n, 0) for n in (1, 2, 3, 4)]

@@ -41,6 +41,7 @@ static bool search(Workspace *workspace, Bisection *bisection, GError **error) {
         .tried = show_trial,
     };
     SessionSetup setup;
+    request.times_identical = arguments_has(arguments, "force");
     if (!arguments_duration(arguments, "budget", &request.budget_s, error) ||
         !series_choice_init(&choice, arguments, error) ||
         !measuring_setup(workspace, display, &setup, error)) {

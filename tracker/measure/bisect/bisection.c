@@ -239,7 +239,8 @@ bool bisection_run(Session *session, const BisectionRequest *request, Bisection 
 
                    .own = request->own,
                    .followed_series = {.judge = request->judge, .pattern = request->pattern},
-                   .budget_s = request->budget_s}};
+                   .budget_s = request->budget_s,
+                   .times_identical = request->times_identical}};
     if (!check_pattern(&hunt.tester, error)) {
         return false;
     }

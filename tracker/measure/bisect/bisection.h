@@ -10,9 +10,10 @@ typedef struct {
     const Judge *judge;
     const GRegex *pattern; // which series it may follow; NULL: any
     OwnConfig own;
-    double budget_s;   // for each comparison and case; 0: the default
-    bool first_parent; // stop at a merge
-    bool restart;      // forget what an unfinished bisection of this range knew
+    bool times_identical; // even commits that run the same bytes
+    double budget_s;      // for each comparison and case; 0: the default
+    bool first_parent;    // stop at a merge
+    bool restart;         // forget what an unfinished bisection of this range knew
     // After each trial. `base` is NULL if the head was tried alone.
     void (*tried)(const Commit *base, const Commit *head, const Trial *trial, bool resumed,
                   void *data);

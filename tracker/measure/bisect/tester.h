@@ -10,6 +10,7 @@ typedef struct {
 
     OwnConfig own;
     FollowedSeries followed_series;
+    bool times_identical;
     double budget_s; // for each case; 0: the default
 } Tester;
 
