@@ -109,6 +109,7 @@ static void take_series(PairDriver *driver, const NextPair *next, guint series,
                                         : !series_overlap_takes(state)))) {
         return;
     }
+    idle -= next->method == OVERLAP_SLICES ? series_overlap_switching_s(state, pair) : 0;
     if (next->is_as_built) {
         if (values[BASE] > 0 && values[HEAD] > 0) {
             g_array_append_vals(state->as_built,
@@ -121,7 +122,7 @@ static void take_series(PairDriver *driver, const NextPair *next, guint series,
         }
     } else if (values[BASE] > 0 && values[HEAD] > 0) {
         g_array_append_vals(state->overlapped, pair, 1);
-        series_overlap_review_cost(state);
+        series_overlap_review_cost(driver, state);
         sequential_test_add(state->test, PAIR_OVERLAPPED, values[BASE] + idle, values[HEAD] + idle);
     } else {
         series_overlap_rule_out(state, "it gives no CPU time when it is overlapped");

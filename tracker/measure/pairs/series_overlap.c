@@ -7,6 +7,9 @@
 // Less CPU time than alone means that it spins on a clock or a device; more, that caches suffer.
 #define LEAST_INFLATION 0.7
 #define MOST_INFLATION 1.08
+// Threads that are continued wait for each other for a moment. That may cost both sides alike up to
+// so much, and is taken off again.
+#define MOST_FOR_SWITCHING 1.3
 // A case whose own timer shows no more than this over its CPU time does not wait.
 #define MOST_OVER_CPU 1.03
 
@@ -64,15 +67,30 @@ static double cpu_quantile(const GArray *pairs, int side, bool is_rate, double p
 }
 
 // The machine's speed wanders between the two kinds of pair, so the faster runs may speak too.
-static double inflation_of(const SeriesState *state, int side) {
+static bool is_inflated(const SeriesState *state, bool switches) {
     static const double probabilities[] = {0.5, 0.25, 0};
     bool is_rate = state->goal.higher_is_better;
-    double least = INFINITY;
+    double least[SIDE_COUNT] = {INFINITY, INFINITY};
+    double least_gap = INFINITY;
     for (size_t i = 0; i < G_N_ELEMENTS(probabilities); i++) {
-        least = fmin(least, cpu_quantile(state->overlapped, side, is_rate, probabilities[i]) /
-                                cpu_quantile(state->solo, side, is_rate, probabilities[i]));
+        double ratios[SIDE_COUNT];
+        for (int side = 0; side < SIDE_COUNT; side++) {
+            ratios[side] = cpu_quantile(state->overlapped, side, is_rate, probabilities[i]) /
+                           cpu_quantile(state->solo, side, is_rate, probabilities[i]);
+            least[side] = fmin(least[side], ratios[side]);
+        }
+        least_gap = fmin(least_gap, fmax(ratios[BASE] / ratios[HEAD], ratios[HEAD] / ratios[BASE]));
     }
-    return least;
+    return fmax(least[BASE], least[HEAD]) >
+           (switches && least_gap <= MOST_INFLATION ? MOST_FOR_SWITCHING : MOST_INFLATION);
+}
+
+double series_overlap_switching_s(const SeriesState *state, const SeriesPair *pair) {
+    double alone_s = (cpu_quantile(state->solo, BASE, false, 0.5) +
+                      cpu_quantile(state->solo, HEAD, false, 0.5)) /
+                     2;
+    double most_s = (1 - 1 / MOST_FOR_SWITCHING) * fmin(pair->cpu[BASE], pair->cpu[HEAD]);
+    return CLAMP((pair->cpu[BASE] + pair->cpu[HEAD]) / 2 - alone_s, 0, most_s);
 }
 
 static bool is_cheaper_overlapped(const SeriesState *state, int side) {
@@ -81,16 +99,16 @@ static bool is_cheaper_overlapped(const SeriesState *state, int side) {
            LEAST_INFLATION * cpu_quantile(state->solo, side, is_rate, 0);
 }
 
-void series_overlap_review_cost(SeriesState *state) {
+void series_overlap_review_cost(const PairDriver *driver, SeriesState *state) {
     guint count = state->solo->len + state->overlapped->len;
     if (state->overlapped->len == 0 || state->is_ruled_out ||
         (count > CHEAP_TO_REVIEW && count % CHEAP_TO_REVIEW != 0)) {
         return;
     }
-    const char *fault =
-        is_cheaper_overlapped(state, BASE) || is_cheaper_overlapped(state, HEAD)      ? spins
-        : fmax(inflation_of(state, BASE), inflation_of(state, HEAD)) > MOST_INFLATION ? inflated
-                                                                                      : NULL;
+    const char *fault = is_cheaper_overlapped(state, BASE) || is_cheaper_overlapped(state, HEAD)
+                            ? spins
+                        : is_inflated(state, driver->method == OVERLAP_SLICES) ? inflated
+                                                                               : NULL;
     if (state->objection == NULL || is_of_cost(state->objection)) {
         state->objection = state->overlapped->len < PAIRS_TO_JUDGE_INFLATION ? NULL : fault;
     }
@@ -115,7 +133,7 @@ void series_overlap_review(PairDriver *driver, guint series) {
             series_overlap_rule_out(state, "the program's use of CPUs varies");
         }
     }
-    series_overlap_review_cost(state);
+    series_overlap_review_cost(driver, state);
 }
 
 void series_overlap_rule_out(SeriesState *state, const char *objection) {

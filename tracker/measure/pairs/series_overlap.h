@@ -7,7 +7,11 @@
 void series_overlap_review(PairDriver *driver, guint series);
 // After each pair of either kind: whether both sides cost about as much CPU time overlapped as
 // alone.
-void series_overlap_review_cost(SeriesState *state);
+void series_overlap_review_cost(const PairDriver *driver, SeriesState *state);
+
+// The CPU time that stopping and continuing added to each side of a pair in slices. It would make
+// any change look smaller.
+double series_overlap_switching_s(const SeriesState *state, const SeriesPair *pair);
 // For good. `objection` is a static phrase, or NULL if the test itself has the reason.
 void series_overlap_rule_out(SeriesState *state, const char *objection);
 
