@@ -43,7 +43,7 @@ def main() -> int:
     rows: dict[tuple[str, float], list[Any]] = {}
     with tempfile.TemporaryDirectory() as folder:
         scratch = Scratch(Path(folder))
-        scratch.commit({"loops.c": (ROOT / "tests/bench/programs/loops.c").read_text()})
+        scratch.commit({"loops.c": (ROOT / "examples/placement/loops.c").read_text()})
         base = commit(scratch, 0, 0, 0)
         heads = [(commit(scratch, *move, work), work) for move in MOVES for work in (0, MORE_WORK)]
         for head, work in heads * rounds:

@@ -1,4 +1,4 @@
-"""Stores and record files of format 1, which every later version must open. Never remake them."""
+"""Stores and record files of each format, which every later version must open. Never remake them."""
 
 import csv
 import io
@@ -16,11 +16,14 @@ FIRST = ROOT / "tests" / "fixtures" / "format-1"
 # Every state of a run, odd text, and retractions of other things. It was copied while in use, so
 # its last records are in its WAL alone.
 SECOND = FIRST / "unclosed"
+# Layouts, a paired change, an acceptance with a size, a copied run and a disturbed one.
+FORMAT_2 = FIRST.with_name("format-2")
 RECORD_COUNTS = {
+    FORMAT_2: {"runs": 4, "acceptances": 1, "retractions": 0},
     FIRST: {"runs": 6, "acceptances": 1, "retractions": 1},
     SECOND: {"runs": 18, "acceptances": 2, "retractions": 2},
 }
-EACH_SAMPLE = pytest.mark.parametrize("sample", [FIRST, SECOND], ids=["first", "unclosed"])
+EACH_SAMPLE = pytest.mark.parametrize("sample", RECORD_COUNTS, ids=lambda sample: sample.name)
 
 
 def install(project, sample):
@@ -87,3 +90,13 @@ def test_every_reading_command_understands_them(project):
     assert "größe" in project.paceline("history", "--all").stdout
     assert "changes" in project.json("changes")
     assert "solve/elapsed" in project.paceline("report", "--output", "-").stdout
+
+
+def test_what_format_2_added_is_understood_also_after_an_export(project):
+    install(project, FORMAT_2)
+    project.paceline("import", FORMAT_2 / "export.csv", "--db", "../imported.db")
+    for store in ([], ["--db", "../imported.db"]):
+        (row,) = project.json("check", "v2", *store)["verdicts"]
+        assert (row["head"], row["layouts"]) == (pytest.approx(1.32), 4)
+        assert row["interval"] == [0.09, 0.11] and "up to 15%" in row["excuse"]
+        assert project.json("check", "v4", *store)["counts"]["inconclusive"] == 1
