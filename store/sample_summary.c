@@ -11,10 +11,10 @@ static void select_rank(double *values, ptrdiff_t count, ptrdiff_t rank) {
         ptrdiff_t left = low;
         ptrdiff_t right = high;
         while (left <= right) {
-            while (values[left] < pivot) {
+            while (left < high && values[left] < pivot) {
                 left++;
             }
-            while (values[right] > pivot) {
+            while (right > low && values[right] > pivot) {
                 right--;
             }
             if (left <= right) {
@@ -47,7 +47,7 @@ static SampleSummary summarise(const double *samples, const guint8 *layouts, siz
     }
     double layout_count = __builtin_popcount(summary.layouts);
     summary.level = summary.mean = count > 0 ? 0 : NAN;
-    g_autofree double *own = g_new(double, count);
+    g_autofree double *own = g_new0(double, count);
     for (int layout = 0; summary.layouts >> layout != 0; layout++) {
         ptrdiff_t taken = 0;
         long double sum = 0;

@@ -53,7 +53,8 @@ def measure_range(folder: Path) -> bool:
     fresh(scratch)
     ours = scratch.seconds(PACELINE, "run", f"{first}..HEAD")
     fresh(scratch)
-    theirs = sum(scratch.seconds("sh", "-c", f"git checkout -q {commit}; make") for commit in commits)
+    theirs = sum(scratch.seconds("sh", "-c", f"git checkout -q {commit}; make")
+                 for commit in commits)
     return all([
         report(f"a watched build with its checkout and a run: {watched:.1f} s against make's "
                f"{plain:.1f} s, {watched / plain - 1:+.0%}", watched <= 1.15 * plain),
@@ -74,12 +75,13 @@ def measure_many_files(folder: Path) -> bool:
     costs, used = [], 0
     for commit, variant in ((first, "plain"), (second, "plain"), (second, "other")):
         seconds = scratch.seconds(PACELINE, "run", commit, "--variant", variant, *ONCE)
-        before, used = used, int(scratch.output("du", "-sm", scratch.env["PACELINE_CACHE"]).split()[0])
+        before = used
+        used = int(scratch.output("du", "-sm", scratch.env["PACELINE_CACHE"]).split()[0])
         costs.append((seconds, used - before))
     (first_s, first_mb), *further = costs
     return all([
-        report(f"a further {what} of {MANY_FILES} files: {seconds:.2f} s and {megabytes} MB against "
-               f"{first_s:.2f} s and {first_mb} MB",
+        report(f"a further {what} of {MANY_FILES} files: {seconds:.2f} s and {megabytes} MB "
+               f"against {first_s:.2f} s and {first_mb} MB",
                seconds <= first_s / 10 and megabytes <= first_mb / 10)
         for what, (seconds, megabytes) in zip(("commit", "variant"), further, strict=True)
     ])

@@ -117,7 +117,7 @@ def measure(name: str, race: Race, count: int) -> bool:
     print(f"{name}: runs of {1000 * race.run_s:.0f} ms; verdicts by {methods}; median trial "
           f"{median(t.seconds for t in slower):.1f} s slower, "
           f"{median(t.seconds for t in same):.1f} s identical")
-    print(f"{program.slowdown:.0%} read as {fmean(trial.change for trial in slower):.2%} on average")
+    print(f"{program.slowdown:.0%} read as {fmean(t.change for t in slower):.2%} on average")
     caught, alarms = count_flagged(slower), count_flagged(same)
     quick = sum(trial.flagged and trial.seconds <= 2 for trial in large)
     large_s = median(trial.seconds for trial in large)

@@ -126,6 +126,6 @@ bool compile_calls_version(const GPtrArray *calls, const char *root, Launcher *l
     if (*compiler != '\0' && !launcher_run(launcher, &spec, &result, error)) {
         return false;
     }
-    *version = version_line(launch_succeeded(&result) ? result.out->str : "");
+    *version = version_line(*compiler != '\0' && launch_succeeded(&result) ? result.out->str : "");
     return true;
 }

@@ -98,7 +98,7 @@ bool edits_lay(BuildTree *tree, const TreeSources *sources, GError **error) {
     bool laid = true;
     // Deletions come first, since a folder may have taken the place of a file.
     for (guint i = 0; laid && i < 2 * files->len; i++) {
-        const WorkFile *file = files->pdata[i % files->len];
+        const WorkFile *file = files->pdata[i < files->len ? i : i - files->len];
         laid =
             (file->signature == NULL) != (i < files->len) ||
             (interrupt_check(error) && lay_file(tree, sources, &(Copies){old, fresh}, file, error));

@@ -141,7 +141,7 @@ static void move_relocations(const Move *move, size_t number) {
     for (size_t i = 0; i < count; i++) {
         Elf64_Rela *relocation = &relocations[i];
         bool goes_on = i > 0 && table != G_MAXUINT64 &&
-                       relocation->r_offset - relocation[-1].r_offset <= 2 * FIELD_BYTES;
+                       relocation->r_offset - relocation[-1].r_offset <= 2 * (guint64)FIELD_BYTES;
         table = g_hash_table_contains(move->table_starts,
                                       place_key(section, (gint64)relocation->r_offset))
                     ? relocation->r_offset

@@ -5,6 +5,7 @@ import random
 import signal
 import subprocess
 import sys
+from collections import Counter
 from contextlib import contextmanager
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from own_timer import BRIEF, READ_T, TIMER, printer, row_of_t
 from processes import recorded, wait_until
 from project import Project, by_name, needs
+from records import exported
 
 two_cpus = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two CPUs")
 # Each thread burns so many milliseconds of CPU time. With a log, a run that is alone burns up to
@@ -86,18 +88,13 @@ def test_unchanged_says_what_it_could_have_missed(project):
     assert "could have missed" in project.paceline("compare", "HEAD~", *BRIEF).stdout
 
 
-def test_three_pairs_are_judged_by_the_noise_in_the_store(project, tmp_path):
-    def noisy(value):
-        return printer(f"$(({value} + $$ % 5)); sleep 0.2")
-
-    three_pairs = ("HEAD~", "HEAD", "--budget", "1.3s", "--warmup", "0")
-    project.commit({"paceline.yaml": TIMER} | noisy(1000))
-    project.commit(noisy(1300))
-    without = row_of_t(project.json("compare", *three_pairs, "--db", tmp_path / "empty.db", code=None))
-    assert without["verdict"] in ("inconclusive", "regressed")
-    project.paceline("run", "HEAD~", "-n", "8", "--warmup", "0")
-    row = row_of_t(project.json("compare", "HEAD~", "HEAD", "--budget", "0.3s", "--warmup", "0", code=1))
-    assert row["n"] < 5 and "noise of this series' stored runs" in row["notes"][0]
+def test_a_few_pairs_are_judged_by_the_noise_in_the_store(project):
+    config = {"paceline.yaml": TIMER + "    warmup: 0"}
+    project.commit(config | printer("$((1000 + $$ % 5)); sleep 0.3"))
+    project.paceline("run", "-n", "6")
+    project.commit(printer("$((1300 + $$ % 5)); sleep 0.3"))
+    row = row_of_t(project.json("compare", "HEAD~", "--budget", "1.9s", code=1))
+    assert row["n"] <= 3 and "noise of this series' stored runs" in row["notes"][0]
 
 
 def test_a_large_change_that_cannot_be_proved_does_not_pass(project):
@@ -111,7 +108,7 @@ def test_a_large_change_that_cannot_be_proved_does_not_pass(project):
 def test_few_earlier_runs_assume_noise_and_still_show_a_step(project, earlier):
     def check(seed, step):
         draw = random.Random(seed)
-        levels = {(commit, series): draw.gauss(0, 0.04) + (step if (commit, series) == (earlier, 0) else 0)
+        levels = {(commit, series): draw.gauss(0, 0.04) + step * (commit == earlier)
                   for commit in range(earlier + 1) for series in range(1 if step else 10)}
         project.write({"../runs.csv": "commit,benchmark,value\n" + "".join(
             f"v{commit},b{series},{1 + level + draw.gauss(0, 0.005)}\n"
@@ -130,7 +127,7 @@ def test_few_earlier_runs_assume_noise_and_still_show_a_step(project, earlier):
     ("{pattern: 'is (?P<value>\\S+) (?P<unit>\\S+)'}", "1.6 GB/s", "800 MB/s"),
     ("{pattern: 'is (?P<value>\\S+) (?P<unit>\\S+)', unit: MFLOP/s}", "1.6 GFLOPS", "800 MFLOPS"),
 ])
-def test_a_metric_has_the_direction_and_the_unit_that_an_import_would(project, metric, before, after):
+def test_a_metric_has_the_direction_and_unit_of_an_import(project, metric, before, after):
     config = f"run: cat said\nmetrics: {{t: {metric}, elapsed: {{threshold: off}}}}"
     project.commit({"paceline.yaml": config, "said": f"it is {before}"})
     project.commit({"said": f"it is {after}"})
@@ -178,12 +175,14 @@ def test_on_a_busy_machine_a_lost_thread_is_never_unchanged(project):
     commit_burner(project, 15, width=2)
     commit_burner(project, 30, width=1)
     with busy_machine():
-        report = project.json("compare", "HEAD~", "--threshold", "300%", "--budget", "3s", code=None)
+        report = project.json("compare", "HEAD~", "--threshold", "300%", "--budget", "3s",
+                              code=None)
     assert report["verdicts"][0]["verdict"] in ("regressed", "inconclusive")
 
 
 @needs("cc")
-@pytest.mark.parametrize("width, method", [(1, "overlap"), pytest.param(2, "slices", marks=two_cpus)])
+@pytest.mark.parametrize("width, method", [
+    (1, "overlap"), pytest.param(2, "slices", marks=two_cpus)])
 def test_a_program_that_only_computes_is_overlapped(project, tmp_path, width, method):
     more = f"run: ./p {tmp_path}/log\nthreshold: 20%\nthreads: {width}"
     commit_burner(project, 30, width, more)
@@ -215,3 +214,20 @@ def test_sides_that_read_other_things_are_not_identical(project, program, change
                     "p": f"#!/bin/sh\n{program}"})
     project.commit(change)
     assert row_of_t(project.json("compare", "HEAD~", "HEAD", *BRIEF, code=1))["change"] > 0.5
+
+
+def test_bisect_does_not_time_commits_that_run_the_same_bytes(project):
+    good = project.commit({"paceline.yaml": TIMER} | printer(100))
+    commits = [project.commit(printer(200) if number == 5 else {"README": str(number)})
+               for number in range(16)]
+    result = project.json("bisect", good, code=1)
+    assert [row["commit"] for row in result["culprits"]] == [commits[5]]
+    runs = Counter(row["commit"] for row in exported(project) if row["metric"] == "t")
+    assert not any(runs[commit] for commit in commits[6:15])
+
+
+def test_bisect_does_not_pass_a_large_change_that_it_cannot_prove(project):
+    good = project.commit({"paceline.yaml": TIMER} | printer("100; sleep 0.3"))
+    project.commit(printer("130; sleep 0.3"))
+    result = project.json("bisect", good, "--budget", "0.7s", "--warmup", "0", code=3)
+    assert result["ends"]["verdict"] == "inconclusive"

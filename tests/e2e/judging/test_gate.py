@@ -149,7 +149,8 @@ def test_max_time_goes_to_cheap_cases_first_and_drops_no_acceptance(project):
 def test_a_large_rise_in_memory_is_a_warning_row(project):
     config = "build: cc p.c -o p\nrun: ./p\nthreshold: 100000%"
     for megabytes in (1, 64):
-        source = f"char big[{megabytes} << 20];\n" + c_printer("!__builtin_memset(big, 1, sizeof big)")
+        source = f"char big[{megabytes} << 20];\n"
+        source += c_printer("!__builtin_memset(big, 1, sizeof big)")
         project.commit({"paceline.yaml": config, "p.c": source})
     for report in (ci(project, "--markdown", "../summary.md"), project.json("check")):
         (row,) = [row for row in report["verdicts"] if row["rule"] == "memory"]

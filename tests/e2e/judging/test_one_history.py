@@ -1,10 +1,13 @@
 """Every command reads the same history, split by workload, with one value for a point."""
 
 import glob
+import shutil
+import subprocess
 
 import pytest
 
 from own_timer import READ_T, printer, row_of_t
+from project import PACELINE
 
 CONFIG = "run: ./p\nrepetitions: 2\n" + READ_T
 FAKETIME = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
@@ -28,7 +31,8 @@ def test_a_clean_run_is_later_than_the_experiment_before_it(project):
 def test_a_run_from_a_clock_that_was_ahead_hides_no_later_one(project, tmp_path):
     project.commit({"paceline.yaml": CONFIG} | printer(f"1; test ! -e {tmp_path}/broken"))
     project.paceline("run", env={"LD_PRELOAD": FAKETIME[0], "FAKETIME": "+1d", "NO_FAKE_STAT": "1",
-                                 "DONT_FAKE_MONOTONIC": "1", "ASAN_OPTIONS": "verify_asan_link_order=0"})
+                                 "DONT_FAKE_MONOTONIC": "1",
+                                 "ASAN_OPTIONS": "verify_asan_link_order=0"})
     (tmp_path / "broken").touch()
     project.paceline("run", code=3)
     project.paceline("check", code=3)
@@ -69,3 +73,13 @@ def test_a_stored_rate_follows_the_direction_of_the_config(project):
                    .replace(", better: lower", "")})
     report = project.json("check", "HEAD", "--config", "../today.yaml", code=1)
     assert row_of_t(report)["better"] == "higher"
+
+
+def test_commands_that_only_read_start_no_launcher(project, tmp_path):
+    project.commit({"paceline.yaml": CONFIG + "profiles: {nightly: {run: ./p large}}"} | printer(1))
+    for profile in ([], ["--profile", "nightly"]):
+        project.paceline("run", *profile)
+    alone = shutil.copy(PACELINE, tmp_path)
+    for command in ("check", "history", "changes", "export", "report"):
+        subprocess.run([alone, command], cwd=project.path, env=project.env, check=True)
+    assert subprocess.run([alone, "run"], cwd=project.path, env=project.env).returncode == 3

@@ -41,7 +41,8 @@ BUILDS = {
     "bare": ("cc -O2 main.c kernel.c -o p", []),
     "clang": ("clang -O2 main.c kernel.c -o p", ["clang"]),
     "archive": ("cc -O2 -c kernel.c && ar rc libk.a kernel.o && cc main.c -L. -lk -o p", []),
-    "shared": ("cc -O2 -shared -fPIC kernel.c -o libk.so && cc main.c libk.so -Wl,-rpath,. -o p", []),
+    "shared": ("cc -O2 -shared -fPIC kernel.c -o libk.so && "
+               "cc main.c libk.so -Wl,-rpath,. -o p", []),
     "lto": ("cc -O2 -flto main.c kernel.c -o p", []),
     "clang lto": ("clang -O2 -flto -fuse-ld=lld main.c kernel.c -o p", ["clang", "ld.lld"]),
     "gold": ("cc -O2 -fuse-ld=gold main.c kernel.c -o p", ["ld.gold"]),
@@ -109,13 +110,17 @@ def test_exceptions_unwind_through_moved_code(project):
             if (n > 0) throw std::runtime_error(kept);
             return n;
         }
-        __attribute__((noinline)) int outer(int n) { std::string kept(50, 'y'); return inner(n) + 1; }
+        __attribute__((noinline)) int outer(int n) {
+            std::string kept(50, 'y');
+            return inner(n) + 1;
+        }
         int main(int argc, char **) {
             try { return outer(argc); } catch (const std::exception &) {}
             printf("t=%ld\\n", (long)&outer % 64);
         }
     """
-    project.commit({"paceline.yaml": "build: c++ -O2 -g p.cc -o p\nrun: ./p\n" + READ_T, "p.cc": source})
+    project.commit({"paceline.yaml": "build: c++ -O2 -g p.cc -o p\nrun: ./p\n" + READ_T,
+                    "p.cc": source})
     project.paceline("run", "HEAD", "-n", "4")
     assert sorted(row["value"] for row in samples(project)) == [0, 16, 32, 48]
 
@@ -163,7 +168,8 @@ def test_history_has_no_step_from_moved_code_nor_from_the_switch(project):
 
 def test_bisect_passes_over_moved_code(project):
     good = start(project)
-    commits = [project.commit(kernel(*how)) for how in ((16,), (32,), (32, 130), (48, 130), (0, 130))]
+    commits = [project.commit(kernel(moved_by, work))
+               for moved_by, work in ((16, 100), (32, 100), (32, 130), (48, 130), (0, 130))]
     result = project.json("bisect", good, "HEAD", "--budget", "1s", code=1)
     assert [row["commit"] for row in result["culprits"]] == [commits[2]]
 
@@ -197,9 +203,11 @@ def test_no_short_function_straddles_two_pages(project):
     names = [f"f{number}" for number in range(200)]
     source = "".join(f'void {name}(void) {{ __asm__(".skip 90, 0x90"); }}\n' for name in names)
     source += "void (*volatile all[])(void) = {" + ", ".join(names) + """};
-        int straddling(int n) { return n-- ? ((long)all[n] % 4096 > 4096 - 90) + straddling(n) : 0; }
+        int straddling(int n) {
+            return n-- ? ((long)all[n] % 4096 > 4096 - 90) + straddling(n) : 0;
+        }
     """
     project.commit({"paceline.yaml": "build: cc -O2 p.c -o p\nrun: ./p\n" + READ_T,
                     "p.c": source + c_printer("straddling(200)")})
     project.paceline("run", "HEAD", "-n", "4")
-    assert [(row["layout"], row["value"]) for row in samples(project)] == [(n, 0) for n in (1, 2, 3, 4)]
+    assert {row["layout"]: row["value"] for row in samples(project)} == {1: 0, 2: 0, 3: 0, 4: 0}

@@ -112,8 +112,8 @@ def test_a_range_compiles_only_what_each_commit_touched(project, tmp_path):
 @pytest.mark.parametrize("kind", ["generator", "dataset", "driver", "variable", "directory"])
 def test_other_input_is_another_workload_and_no_regression(project, tmp_path, kind):
     def provide(cost):
-        project.write({"make-data": f"echo t={cost} > $PACELINE_DATA/n", "../driver.c": c_printer(cost),
-                       f"in{cost}/p": printer(cost)["p"]})
+        project.write({"make-data": f"echo t={cost} > $PACELINE_DATA/n",
+                       "../driver.c": c_printer(cost), f"in{cost}/p": printer(cost)["p"]})
         with open(project.path / "data", "wb") as data:
             data.seek(100_200_000 if kind == "dataset" else 0)
             data.write(f"t={cost}\n".encode())
@@ -167,8 +167,8 @@ def test_a_run_cannot_spoil_the_checkout_for_a_later_command(project):
 
 def test_two_sides_that_would_run_one_installed_file_are_refused(project, tmp_path):
     installed = tmp_path / "prefix" / "solver"
-    project.commit({"paceline.yaml": f"build: install -D p {installed}\nrun: {installed}\n" + READ_T}
-                   | printer(1))
+    config = f"build: install -D p {installed}\nrun: {installed}\n" + READ_T
+    project.commit({"paceline.yaml": config} | printer(1))
     project.commit(printer(4))
     assert str(installed) in project.paceline("compare", "HEAD~", "HEAD", code=2).stderr
 

@@ -46,8 +46,9 @@ def test_a_case_that_computes_is_overlapped_and_one_that_waits_is_not(project):
             f"build: c++ -O1 -DTURNS={turns} -DWAIT_US={wait_us} suite.cc -lbenchmark -o suite\n"
             "run: ./suite --benchmark_min_time=0.03\nformat: google-benchmark\nthreshold: 30%")})
     rows = by_name(project.json("compare", "HEAD~", "--budget", "20s", code=1)["verdicts"])
-    compute, wait = rows["default/BM_compute/real_time"], rows["default/BM_wait/iterations:5/real_time"]
-    assert (compute["verdict"], compute["method"], compute["layouts"]) == ("unchanged", "overlap", 4)
+    compute = rows["default/BM_compute/real_time"]
+    wait = rows["default/BM_wait/iterations:5/real_time"]
+    assert [compute[key] for key in ("verdict", "method", "layouts")] == ["unchanged", "overlap", 4]
     assert (wait["verdict"], wait["method"]) == ("regressed", "solo")
 
 
@@ -80,7 +81,8 @@ def test_cases_that_share_a_name_are_kept_apart(project, write):
 
 def test_the_limit_counts_cases(project):
     for count, code in ((10000, 0), (10001, 3)):
-        project.commit({"paceline.yaml": GOOGLE, "report": report((f"c{n}", 1) for n in range(count))})
+        cases = report((f"c{n}", 1) for n in range(count))
+        project.commit({"paceline.yaml": GOOGLE, "report": cases})
         done = project.paceline("run", "-n", "1", "--warmup", "0", code=code)
     assert "more than 10000 cases" in done.stderr
 
@@ -130,6 +132,7 @@ def test_a_counter_that_the_machine_lacks_is_missing_and_never_zero(project):
     done = project.paceline("run", "-n", "2", "--json")
     medians = {row["metric"]: row["median"] for row in json.loads(done.stdout)["results"]}
     for counter in ("cycles", "cache_misses", "page_faults"):
-        assert medians[counter] > 0 if counter in medians else f"no counter of {counter}" in done.stderr
+        is_missing = f"no counter of {counter}" in done.stderr
+        assert counter not in medians if is_missing else medians[counter] > 0
     project.write({"paceline.yaml": "run: 'true'\ncounters: [flops]"})
     assert "paceline.yaml:2" in project.paceline("run", code=2).stderr

@@ -1,4 +1,4 @@
-"""Stores and record files of each format, which every later version must open. Never remake them."""
+"""Stores and record files of each format, which every later version opens. Never remake them."""
 
 import csv
 import io

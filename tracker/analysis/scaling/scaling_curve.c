@@ -1,5 +1,6 @@
 #include "tracker/analysis/scaling/scaling_curve.h"
 
+#include "tracker/analysis/scaling/measured_ratio.h"
 #include "tracker/rules/usage_detail.h"
 #include "tracker/rules/verdict/rows.h"
 
@@ -7,10 +8,6 @@
 #include <string.h>
 
 static const double HALF = 0.5;
-
-static const double *samples_of(const Evidence *evidence) {
-    return (const double *)(void *)evidence->head->samples->data;
-}
 
 static guint sample_count(const Evidence *evidence) {
     return evidence->head->samples->len;
@@ -26,8 +23,7 @@ static CurvePoint measure_point(const SweepPoint *at) {
     return (CurvePoint){
         .at = at,
         .failed = failed,
-        .value = failed ? estimate_none()
-                        : scaling_median(samples_of(at->value), sample_count(at->value)),
+        .value = failed ? estimate_none() : measured_level(at->value->head),
         .ideal = NAN,
         .speedup = estimate_none(),
         .efficiency = estimate_none(),
@@ -44,11 +40,10 @@ static void relate_point(const ScalingCurve *curve, CurvePoint *point) {
     }
     const Evidence *above = curve->is_rate ? point->at->value : reference->value;
     const Evidence *below = curve->is_rate ? reference->value : point->at->value;
-    Estimate gain =
-        point == curve->reference
-            ? (Estimate){1, 1, 1}
-            : scaling_ratio(samples_of(above), sample_count(above), samples_of(below),
-                            sample_count(below), sweep_points_interleaved(point->at, reference));
+    Estimate gain = point == curve->reference
+                        ? (Estimate){1, 1, 1}
+                        : measured_ratio(above->head, below->head,
+                                         sweep_points_interleaved(point->at, reference));
     point->speedup = estimate_times(gain, sweep_work_factor(curve->sweep, point->at, reference));
     point->efficiency = estimate_times(point->speedup, 1 / point->ideal);
     point->serial = scaling_karp_flatt(point->speedup, point->at->count, reference->count);

@@ -232,6 +232,7 @@ bool bisection_run(Session *session, const BisectionRequest *request, Bisection 
                    GError **error) {
     double started_s = session_now_s();
 
+    g_autoptr(GHashTable) timed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     BisectionRun hunt = {
         .request = request,
         .result = bisection,
@@ -240,7 +241,8 @@ bool bisection_run(Session *session, const BisectionRequest *request, Bisection 
                    .own = request->own,
                    .followed_series = {.judge = request->judge, .pattern = request->pattern},
                    .budget_s = request->budget_s,
-                   .times_identical = request->times_identical}};
+                   .times_identical = request->times_identical,
+                   .timed = timed}};
     if (!check_pattern(&hunt.tester, error)) {
         return false;
     }

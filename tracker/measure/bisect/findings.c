@@ -51,7 +51,8 @@ static ExitCode exit_code_of_ends(const Bisection *bisection, bool strict) {
     // If what could be measured shows nothing, the change may lie in the rest.
     bool unanswered = bisection->blames->len == 0 && bisection->skips->len > 0;
     return !bisection->complete || verdict == VERDICT_FAILED || unanswered ||
-                   (strict && verdict == VERDICT_INCONCLUSIVE)
+                   (verdict == VERDICT_INCONCLUSIVE &&
+                    (strict || bisection->ends->comparison.unproved))
                ? EXIT_NOT_MEASURED
                : EXIT_PASS;
 }

@@ -213,6 +213,51 @@ static Comparison bound_by_time_out(const TargetSampler *pairs) {
     return comparison_of((Change){times_s[BASE], times_s[HEAD], change, NAN, NAN}, 1, "timeout");
 }
 
+// NULL unless it is known what both sides run.
+static char *timed_key(const TargetSampler *pairs, const char *series) {
+    bool is_known = target_sampler_both_ok(pairs) && pairs->sides[BASE]->fingerprint != NULL &&
+                    pairs->sides[HEAD]->fingerprint != NULL;
+    return is_known ? g_strjoin("\n", series, pairs->sides[BASE]->fingerprint,
+                                pairs->sides[HEAD]->fingerprint, NULL)
+                    : NULL;
+}
+
+static void remember(const Match *match, const TargetSampler *pairs, const Trial *trial) {
+    char *key = timed_key(pairs, trial->name);
+    if (key != NULL) {
+        g_hash_table_insert(match->tester->timed, key,
+                            g_memdup2(&trial->comparison, sizeof trial->comparison));
+    }
+}
+
+// A commit that runs the same bytes as one that was timed steers the search as that one did. Only a
+// culprit's confirmation needs pairs of its own. `*trial` stays NULL if it must be timed.
+static bool recall(const Match *match, Trial **trial, GError **error) {
+    const Trial *chosen = match->tester->followed_series.chosen;
+    TargetSampler *pairs = ((const CaseComparison *)match->case_comparisons->pdata[0])->pairs;
+    if (match->query->ask != ASK_WHICH_HALF || pairs->times_identical ||
+        pairs->sides[HEAD]->item->warmup == 0 || !target_sampler_both_ok(pairs)) {
+        return true;
+    }
+    pairs->sides[HEAD]->may_lack_metrics = true;
+    if (!target_sampler_warm_up(pairs, error)) {
+        return false;
+    }
+    g_autofree char *key = timed_key(pairs, chosen->name);
+    const Comparison *known = key ? g_hash_table_lookup(match->tester->timed, key) : NULL;
+    if (known != NULL && query_is_answered(&(Change){known->base, known->head, known->change,
+                                                     known->low, known->high},
+                                           match->query)) {
+        *trial = trial_new(chosen->name, chosen->item, chosen->metric, chosen->unit);
+        (*trial)->better = chosen->better;
+        (*trial)->threshold = chosen->threshold;
+        (*trial)->ran[BASE] = (*trial)->ran[HEAD] = true;
+        (*trial)->comparison = *known;
+        (*trial)->comparison.method = METHOD_IDENTICAL;
+    }
+    return true;
+}
+
 static void add_trials(const Match *match, guint position, GPtrArray *evidence, GPtrArray *trials) {
     CaseComparison *case_comparison = match->case_comparisons->pdata[position];
     guint first = evidence->len;
@@ -234,6 +279,7 @@ static void add_trials(const Match *match, guint position, GPtrArray *evidence, 
             const Evidence *found = evidence->pdata[first + i];
             trial->comparison = found->comparison;
             copy_notes(trial, found->notes);
+            remember(match, case_comparison->pairs, trial);
         }
         g_ptr_array_add(trials, trial);
     }
@@ -264,8 +310,9 @@ static Trial *run_match(Match *match, GError **error) {
     }
     match->case_comparisons = case_comparisons;
     announce(match);
-    if (!play(match, error)) {
-        return NULL;
+    Trial *recalled = NULL;
+    if (!recall(match, &recalled, error) || recalled != NULL || !play(match, error)) {
+        return recalled;
     }
     g_autoptr(GPtrArray) evidence = evidence_array_new();
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);

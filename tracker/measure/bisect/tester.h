@@ -11,7 +11,8 @@ typedef struct {
     OwnConfig own;
     FollowedSeries followed_series;
     bool times_identical;
-    double budget_s; // for each case; 0: the default
+    GHashTable *timed; // from a series and what both sides ran to its Comparison
+    double budget_s;   // for each case; 0: the default
 } Tester;
 
 // The query's `threshold` counts once the followed series is chosen; until then each series has its

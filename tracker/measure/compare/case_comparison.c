@@ -106,7 +106,7 @@ void case_comparison_conclude(CaseComparison *comparison, GPtrArray *evidence) {
     Target *head = comparison->pairs->sides[HEAD];
     for (guint i = 0; i < head->run->measurements->len; i++) {
         Evidence *item = evidence_new(head->run, head->run->measurements->pdata[i]);
-        if (conclude_series(comparison, i, item)) {
+        if (base != NULL && conclude_series(comparison, i, item)) {
             record_change(base, head, i, &item->comparison);
         } else if (base != NULL && !target_ok(base) && item->head->status == STATUS_OK) {
             item->base_is_broken = run_status(base->run) == STATUS_BUILD_FAILED;

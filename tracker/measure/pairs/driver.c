@@ -168,7 +168,7 @@ static void take_result(PairDriver *driver, const NextPair *next, const PairResu
         bool is_in_step =
             next->is_as_built || (is_solo ? state->solo : state->overlapped)->len + 1 ==
                                      driver->counts[is_solo ? PAIR_SOLO : PAIR_OVERLAPPED];
-        if (is_in_step && (result->is_whole || next->wanted[i])) {
+        if (is_in_step && (result->is_whole || next->wanted == NULL || next->wanted[i])) {
             take_series(driver, next, i, &g_array_index(result->series, SeriesPair, i));
         }
     }

@@ -16,14 +16,6 @@ bool target_sampler_both_ok(const TargetSampler *pairs) {
     return works(pairs->sides[BASE]) && works(pairs->sides[HEAD]);
 }
 
-const Measurement *target_sampler_base_of(const TargetSampler *pairs, const Measurement *head) {
-    const Measurement *base =
-        target_sampler_both_ok(pairs)
-            ? run_find_measurement(pairs->sides[BASE]->run, head->series.metric)
-            : NULL;
-    return base != NULL && base->status == STATUS_OK && head->status == STATUS_OK ? base : NULL;
-}
-
 static PairOutcome outcome_of(const TargetSampler *pairs) {
     return !works(pairs->sides[HEAD])  ? PAIR_HEAD_FAILED
            : works(pairs->sides[BASE]) ? PAIR_DONE
@@ -43,7 +35,8 @@ static void limit_hangs(const TargetSampler *pairs) {
     }
 }
 
-static bool warm_up(TargetSampler *pairs, GError **error) {
+bool target_sampler_warm_up(TargetSampler *pairs, GError **error) {
+    pairs->warm_ups++;
     for (int turn = 0; turn < SIDE_COUNT && works(pairs->sides[HEAD]); turn++) {
         Target *target = pairs->sides[(leader_of(pairs) + turn) % SIDE_COUNT];
         limit_hangs(pairs);
@@ -64,15 +57,13 @@ static bool open_sides(Sampler *sampler, PairResult *result, GError **error) {
     TargetSampler *pairs = (TargetSampler *)sampler;
     Target *base = pairs->sides[BASE];
     Target *head = pairs->sides[HEAD];
-    g_autoptr(Run) stored = target_sampler_both_ok(pairs) ? stored_run_of(base) : NULL;
-    sampler->base_must_lead =
-        pairs->limits_hangs && (stored == NULL || run_status(stored) != STATUS_TIMED_OUT);
     double started_s = session_now_s();
-    bool ran = true;
-    for (int round = 0; ran && round < head->item->warmup && !sampler->is_identical; round++) {
-        ran = warm_up(pairs, error);
-        sampler->is_identical = ran && !pairs->times_identical && target_sampler_both_ok(pairs) &&
-                                identical_sides(base, head);
+    bool ran =
+        pairs->warm_ups > 0 || head->item->warmup == 0 || target_sampler_warm_up(pairs, error);
+    sampler->is_identical = ran && !pairs->times_identical && target_sampler_both_ok(pairs) &&
+                            identical_sides(base, head);
+    while (ran && !sampler->is_identical && pairs->warm_ups < head->item->warmup) {
+        ran = target_sampler_warm_up(pairs, error);
     }
     ran = ran && (!sampler->is_identical || identical_take_samples(base, head, error));
     result->spent_s = session_now_s() - started_s;
@@ -284,6 +275,9 @@ TargetSampler *target_sampler_new(Target *base, Target *head) {
         .limits_hangs = base != NULL && base->source != head->source,
         .narrows = true,
     };
+    g_autoptr(Run) stored = pairs->limits_hangs && works(base) ? stored_run_of(base) : NULL;
+    pairs->sampler.base_must_lead =
+        pairs->limits_hangs && (stored == NULL || run_status(stored) != STATUS_TIMED_OUT);
     return pairs;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     bool times_identical;      // even if both sides run the same bytes
     bool limits_hangs;         // the sides should take about as long
     bool narrows;              // its harness has not failed to leave cases out
+    int warm_ups;              // so far
     double solo_pair_s;        // how long the latest whole one took
     GArray *noise;             // KnownNoise for each series; read on demand
 } TargetSampler;
@@ -22,5 +23,5 @@ void target_sampler_free(TargetSampler *pairs);
 
 bool target_sampler_both_ok(const TargetSampler *pairs);
 
-// The base's measurement of the same series, if both sides have values of it; else NULL.
-const Measurement *target_sampler_base_of(const TargetSampler *pairs, const Measurement *head);
+// One warm-up of each side. The driver runs those that are still due.
+bool target_sampler_warm_up(TargetSampler *pairs, GError **error);

@@ -37,15 +37,16 @@ static bool is_read_as_data(const Trace *trace, const char *path) {
     g_autofree char *name = g_path_get_basename(path);
     for (guint i = 0; i < trace->invocations->len; i++) {
         const Invocation *started = trace->invocations->pdata[i];
-        for (const Invocation *at = started;
-             at != NULL && g_str_equal(invocation_name(started), name); at = at->parent) {
+        for (const Invocation *at = g_str_equal(invocation_name(started), name) ? started : NULL;
+             at != NULL; at = at->parent) {
             g_hash_table_add(starters, (gpointer)at);
         }
     }
     bool is_read = false;
     for (guint i = 0; g_hash_table_size(starters) > 0 && i < trace->invocations->len; i++) {
         const Invocation *reader = trace->invocations->pdata[i];
-        for (guint j = 0; !g_hash_table_contains(starters, reader) && j < reader->accesses->len;
+        for (guint j = 0; reader != NULL && !g_hash_table_contains(starters, reader) &&
+                          j < reader->accesses->len;
              j++) {
             const Access *access = &g_array_index(reader->accesses, Access, j);
             is_read |= access->kind == ACCESS_READ && g_str_equal(access->path, path);

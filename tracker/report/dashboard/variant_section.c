@@ -1,4 +1,5 @@
 // The variants of one commit, each against the reference.
+#include "tracker/analysis/scaling/measured_ratio.h"
 #include "tracker/report/dashboard/packing.h"
 #include "tracker/report/dashboard/sections.h"
 #include "tracker/rules/sweeps/scaling_series.h"
@@ -29,8 +30,7 @@ static Estimate speedup_over(const Evidence *one, const Evidence *reference) {
     const Evidence *below = above == one ? reference : one;
     bool rounds =
         sweep_points_interleaved(&(SweepPoint){.value = one}, &(SweepPoint){.value = reference});
-    return scaling_ratio(samples_of(above), above->head->samples->len, samples_of(below),
-                         below->head->samples->len, rounds);
+    return measured_ratio(above->head, below->head, rounds);
 }
 
 // The speed-up with its interval, the three quartiles, then the samples in ascending order.
@@ -42,7 +42,7 @@ static char *pack_figures(const Evidence *one, Estimate speedup) {
                         speedup.low,
                         speedup.high,
                         stats_quantile(sorted, count, 0.25),
-                        stats_median(sorted, count),
+                        measured_level(one->head).value,
                         stats_quantile(sorted, count, 0.75)};
     int64_t previous = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
