@@ -137,12 +137,12 @@ def test_a_head_that_hangs_is_ended_and_fails(project):
 
 
 def test_max_time_goes_to_cheap_cases_first_and_drops_no_acceptance(project):
-    config = TIMER.replace("      b:", "      slow: {run: sleep 0.7, threshold: 5%}\n      b:")
-    project.commit({"paceline.yaml": config + "    warmup: 0"} | printer(1))
+    config = TIMER.replace("      b:", "      slow: {run: sleep 9, threshold: 5%}\n      b:")
+    project.commit({"paceline.yaml": config} | printer(1))
     project.commit(printer(4))
     assert row_of_t(project.json("ci", "--max-time", "3s", code=1))["blocks"]
     project.git("commit", "-q", "--amend", "-m", "meant\n\nPaceline-Accept: b worth it")
-    assert row_of_t(project.json("ci", "--max-time", "3s"))["excuse"]
+    assert row_of_t(project.json("ci", "--max-time", "3s", code=3))["excuse"]
 
 
 @needs("cc")

@@ -70,6 +70,8 @@ static void compare_samples(const Past *past, double alpha) {
         nearest.low = fmin(fmin(nearest.low, nearest.change), fmin(other.low, other.change));
         nearest.high = fmax(fmax(nearest.high, nearest.change), fmax(other.high, other.change));
     }
+    nearest.method =
+        g_str_equal(past->point->typical->unit, "instructions") ? "count" : nearest.method;
     past->evidence->comparison = nearest;
 }
 

@@ -44,6 +44,7 @@ bool case_comparison_count(CaseComparison *comparison, GError **error) {
     if (comparison->pairs->sampler.is_identical || !target_ok(head)) {
         return true;
     }
+    double started_s = session_now_s();
     if (!instruction_count_add(head, error) ||
         (base != NULL && !instruction_count_add(base, error))) {
         return false;
@@ -52,6 +53,7 @@ bool case_comparison_count(CaseComparison *comparison, GError **error) {
     bool counted = !(fabs(count_of(head) / again - 1) > SAME_COUNT) ||
                    instruction_count_take(base, &again, error);
     comparison->count_doubt = isnan(again) ? INFINITY : fabs(log(again / count_of(base)));
+    comparison->driver->spent_s += session_now_s() - started_s;
     return counted;
 }
 

@@ -16,6 +16,8 @@
 
 // Of the time that --max-time leaves, so much goes to measuring; the rest to storing and telling.
 #define MEASURING_SHARE 0.9
+// So much may be lost in finding out which cases are cheap.
+#define SORTING_SHARE 0.1
 
 typedef struct {
     Session *session;
@@ -84,6 +86,23 @@ static double room_s(void *data) {
     return ((const ComparisonRun *)data)->until_s - session_now_s();
 }
 
+// A case that is slow to get through its first pair is cut short, and comes again after the others.
+static bool open_cheap_cases(PairDriver *const *drivers, guint count, GError **error) {
+    double until_s = session_now_s() + interrupt_seconds_left();
+    double each_s = SORTING_SHARE * interrupt_seconds_left() / count;
+    for (guint i = 0; isfinite(until_s) && count > 1 && i < count; i++) {
+        g_autoptr(GError) stop = NULL;
+        interrupt_set_deadline(each_s);
+        pair_driver_open(drivers[i], &stop);
+        interrupt_set_deadline(until_s - session_now_s());
+        if (stop != NULL && !g_error_matches(stop, RUNNER_ERROR, RUNNER_ERROR_DEADLINE)) {
+            g_propagate_error(error, g_steal_pointer(&stop));
+            return false;
+        }
+    }
+    return true;
+}
+
 // `goals` gets what the drivers borrow.
 static bool measure(ComparisonRun *comparison_run, const Judge *const *judges, GPtrArray *goals,
                     GError **error) {
@@ -99,7 +118,8 @@ static bool measure(ComparisonRun *comparison_run, const Judge *const *judges, G
     }
     comparison_run->until_s = session_now_s() + MEASURING_SHARE * interrupt_seconds_left();
     g_autoptr(GError) stop = NULL;
-    bool ran = schedule_run(&(Schedule){show_progress, room_s, comparison_run}, drivers,
+    bool ran = open_cheap_cases(drivers, comparisons->len, &stop) &&
+               schedule_run(&(Schedule){show_progress, room_s, comparison_run}, drivers,
                             comparisons->len, &stop);
     for (guint i = 0; ran && i < comparisons->len; i++) {
         ran = case_comparison_count(comparisons->pdata[i], &stop);

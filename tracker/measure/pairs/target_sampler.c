@@ -36,7 +36,7 @@ static void limit_hangs(const TargetSampler *pairs) {
 }
 
 bool target_sampler_warm_up(TargetSampler *pairs, GError **error) {
-    pairs->warm_ups++;
+
     for (int turn = 0; turn < SIDE_COUNT && works(pairs->sides[HEAD]); turn++) {
         Target *target = pairs->sides[(leader_of(pairs) + turn) % SIDE_COUNT];
         limit_hangs(pairs);
@@ -44,6 +44,7 @@ bool target_sampler_warm_up(TargetSampler *pairs, GError **error) {
             return false;
         }
     }
+    pairs->warm_ups++;
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "tracker/report/run/timings.h"
 
 #include "base/text/units.h"
+#include "runners/meters.h"
 #include "store/sample_summary.h"
 #include "tracker/formats/series/series_failure.h"
 #include "tracker/measure/target/problem.h"
@@ -22,7 +23,11 @@ static const double *values_of(const Measurement *measurement) {
 
 // Speed-up over threads is for `paceline scaling` to show.
 bool timings_shows(const Measurement *measurement) {
-    return measurement->gates && !scaling_is_derived(measurement);
+    bool is_counter = false;
+    for (int meter = 0; meter < METER_COUNT; meter++) {
+        is_counter |= g_str_equal(measurement->series.metric, meters[meter].name);
+    }
+    return is_counter || (measurement->gates && !scaling_is_derived(measurement));
 }
 
 double timings_median(const Measurement *measurement) {

@@ -13,6 +13,8 @@
 #define CLOSING_BYTES 200
 // More unchanged rows than this are folded away.
 #define UNFOLDED_ROWS 5
+// And more than this get one line.
+#define MOST_LISTED_ROWS 200
 
 typedef struct {
     bool machine;
@@ -161,8 +163,12 @@ char *markdown_report(const PublishedSummary *published_summary, size_t max_byte
     append_sentences(out, "Gone", summary->gone, markdown_code, room);
     append_sentences(out, "Skipped", summary->skipped, markdown_code, room);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    char *unseen = verdicts_describe_unseen(summary);
     char *const folds[] = {folded_summary_take_line(&folded, VERDICT_INCONCLUSIVE),
-                           verdicts_describe_unseen(summary)};
+                           summary_count(summary, VERDICT_UNCHANGED) > MOST_LISTED_ROWS
+                               ? folded_summary_take_line(&folded, VERDICT_UNCHANGED)
+                               : NULL,
+                           unseen};
     for (size_t i = 0; i < G_N_ELEMENTS(folds); i++) {
         if (folds[i] != NULL) {
             g_ptr_array_add(lines, folds[i]);
