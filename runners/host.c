@@ -102,6 +102,12 @@ static double read_memory_limit(const char *folder) {
     return fmin(read_limit(folder, "memory.max"), read_limit(folder, "memory.limit_in_bytes"));
 }
 
+int host_runnable_count(void) {
+    g_autofree char *text = system_file_text("/proc/loadavg");
+    g_auto(GStrv) fields = g_strsplit(text, " ", -1);
+    return g_strv_length(fields) > 3 ? (int)g_ascii_strtoll(fields[3], NULL, 10) : 0;
+}
+
 int64_t host_available_memory_bytes(void) {
     g_autofree char *meminfo = system_file_text("/proc/meminfo");
     g_autofree char *available_kib = system_file_field(meminfo, "MemAvailable");

@@ -23,6 +23,9 @@ void host_free(Host *host);
 
 // The one-minute load average, or -1.
 double host_load(void);
+// How many threads are running or ready to, just now and with the caller; 0 if it is not known.
+int host_runnable_count(void);
+
 // Memory that can be had without swapping, within the control group's limit.
 int64_t host_available_memory_bytes(void);
 // The control group's CPU quota in CPUs, or INFINITY.

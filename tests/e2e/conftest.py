@@ -36,3 +36,9 @@ def pytest_runtest_protocol():
 def project(tmp_path):
     """An empty git repository with a home folder and a build cache of its own."""
     return Project.create(tmp_path / "project")
+
+
+@pytest.fixture
+def brief(monkeypatch):
+    """For programs that print their time, which need no second of pairs to be found unchanged."""
+    monkeypatch.setattr(Project, "budget", "0.4s")

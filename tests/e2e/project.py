@@ -27,6 +27,8 @@ def needs(*tools):
 
 
 class Project:
+    budget = None  # for commands that time in pairs, unless a test gives them a limit
+
     def __init__(self, path):
         self.path = Path(path)
         home = self.path.parent / "home"
@@ -74,6 +76,9 @@ class Project:
 
     def start(self, *args, env=None, under=(), **options):
         """Starts paceline without waiting for it. `under` is a command to put in front of it."""
+        times_pairs = args[:1] in [("compare",), ("ci",), ("bisect",)]
+        if self.budget and times_pairs and not {"--budget", "--max-time"} & set(args):
+            args = (args[0], "--budget", self.budget, *args[1:])
         defaults = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         process = subprocess.Popen(
             [*map(str, under), PACELINE, *map(str, args)],

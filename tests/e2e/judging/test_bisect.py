@@ -9,6 +9,8 @@ import pytest
 from processes import recorded, wait_until
 from project import Project, needs
 
+pytestmark = pytest.mark.usefixtures("brief")
+
 # The program prints the product of the files *.cost as its time, so every answer is exact.
 CONFIG = """
     threshold: off
@@ -120,7 +122,7 @@ def test_a_real_slowdown_without_a_config_and_builds_are_reused(project, tmp_pat
     c = grow(project, 3, {2: {"p.c": source % 150000}})
     build = f"echo x$(cat c) >> {tmp_path}/builds; cc -o prog p.c"
     result = project.json("bisect", c[0], c[3], "--threshold", "200%", "--build", build,
-                          "--", "./prog", code=1)
+                          "--budget", "10s", "--", "./prog", code=1)
     assert [row["commit"] for row in result["culprits"]] == [c[2]]
     assert sorted(recorded(tmp_path / "builds")) == ["x", "x1", "x2", "x3"]
 

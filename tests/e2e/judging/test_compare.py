@@ -218,9 +218,7 @@ def test_three_dots_mean_the_merge_base(project):
 def test_max_time_during_the_first_pairs_keeps_what_there_is(project):
     project.commit({"paceline.yaml": "benchmarks: {quick: 'true', endless: sleep 300}"})
     rows = verdicts(project, "HEAD", "--max-time", "3s", code=3)
-    assert [rows[f"{name}/elapsed"]["verdict"] for name in ("quick", "endless")] == [
-        "unchanged", "failed"
-    ]
+    assert [rows[f"{name}/elapsed"]["status"] for name in ("quick", "endless")] == ["ok", "failed"]
     assert {sample["benchmark"] for sample in stored(project)} == {"quick"}
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from own_timer import TIMER, printer
 
+pytestmark = pytest.mark.usefixtures("brief")
+
 
 def test_an_acceptance_follows_a_renamed_benchmark(project):
     project.commit({"paceline.yaml": TIMER} | printer(1))

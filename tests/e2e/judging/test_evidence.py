@@ -158,8 +158,9 @@ def test_two_commands_on_one_cpu_take_turns(project, tmp_path):
 
 
 @needs("cc")
-def test_starved_runs_are_set_aside(project):
-    commit_burner(project, 20)
+@pytest.mark.parametrize("command", ["./p", "./p; true"])
+def test_starved_runs_are_set_aside(project, command):
+    commit_burner(project, 40, more=f"run: {command}")
     for _ in range(3):
         project.commit()
         project.paceline("run", "-n", "3")

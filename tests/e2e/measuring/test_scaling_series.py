@@ -6,6 +6,8 @@ from project import by_name
 from pytest import approx
 from sweeps import commit_sweep, times_file
 
+pytestmark = pytest.mark.usefixtures("brief")
+
 BASE = {1: 8, 2: 4, 4: 2}
 RULE = """\
 rules:

@@ -45,11 +45,11 @@ def test_a_case_that_computes_is_overlapped_and_one_that_waits_is_not(project):
         project.commit({"suite.cc": SUITE, "paceline.yaml": (
             f"build: c++ -O1 -DTURNS={turns} -DWAIT_US={wait_us} suite.cc -lbenchmark -o suite\n"
             "run: ./suite --benchmark_min_time=0.03\nformat: google-benchmark\nthreshold: 30%")})
-    rows = by_name(project.json("compare", "HEAD~", "--budget", "20s", code=1)["verdicts"])
-    compute = rows["default/BM_compute/real_time"]
+    rows = by_name(project.json("compare", "HEAD~", code=1)["verdicts"])
     wait = rows["default/BM_wait/iterations:5/real_time"]
-    assert [compute[key] for key in ("verdict", "method", "layouts")] == ["unchanged", "overlap", 4]
     assert (wait["verdict"], wait["method"]) == ("regressed", "solo")
+    (compute,) = project.json("compare", "HEAD~", env={"BENCHMARK_FILTER": "compute"})["verdicts"]
+    assert [compute[key] for key in ("verdict", "method", "layouts")] == ["unchanged", "overlap", 4]
 
 
 @pytest.mark.parametrize("name, flags, output, narrowed", [

@@ -9,6 +9,8 @@ from ci_jobs import CONFIG, HOSTILE, SERIES, outputs, took, workflow_commands
 from project import by_name
 from services import DROP, DROP_AFTER_SAVING, HOOK_KEY, SIGNING_KEY, STALL, TOKEN, Answer
 
+pytestmark = pytest.mark.usefixtures("brief")
+
 pytest_plugins = ["ci_fixtures"]
 
 SLACK = "notify: [{format: slack, url_env: SLACK_URL}]\n"

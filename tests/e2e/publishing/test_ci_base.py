@@ -5,6 +5,8 @@ import pytest
 from ci_jobs import SERIES, took
 from project import by_name
 
+pytestmark = pytest.mark.usefixtures("brief")
+
 pytest_plugins = ["ci_fixtures"]
 
 ZEROS = "0" * 40

@@ -7,7 +7,8 @@
 #include "tracker/stats/slow_runs.h"
 
 // The head keeps fewer CPUs busy if the base keeps this many times as many.
-#define NARROWER_RATIO 1.25
+#define NARROWER_RATIO 1.15
+#define FEWEST_STARVED 5
 
 static void note_method(const PairDriver *driver, const SeriesState *state, bool inconclusive,
                         GPtrArray *notes) {
@@ -46,13 +47,13 @@ static void add_as_built(const SeriesState *state, Verdict verdict, Comparison *
 }
 
 // The CPUs that a side would have kept busy, had the machine given them.
-static double usual_width(const GArray *usages) {
+static double width_quantile(const GArray *usages, double probability) {
     g_autofree double *widths = g_new(double, usages->len);
     for (guint i = 0; i < usages->len; i++) {
         const Usage *usage = &g_array_index(usages, Usage, i);
         widths[i] = usage->cpu_s / fmax(usage->elapsed_s - usage->queued_s, G_MINDOUBLE);
     }
-    return stats_median(widths, usages->len);
+    return stats_quantile(widths, usages->len, probability);
 }
 
 // A busy machine gives two threads no more than one, so there the loss of one costs nothing. The
@@ -62,8 +63,11 @@ static bool allow_for_lost_threads(const PairDriver *driver, const SeriesGoal *g
     if (2 * driver->starved_count <= driver->solo_usages[HEAD]->len) {
         return false;
     }
-    double ratio = usual_width(driver->solo_usages[BASE]) / usual_width(driver->solo_usages[HEAD]);
-    if (!(ratio > NARROWER_RATIO) && !driver->sampler->has_lost_threads) {
+    // Starved runs scatter widely, so nearly all of them must show it.
+    double ratio = width_quantile(driver->solo_usages[BASE], 0.1) /
+                   width_quantile(driver->solo_usages[HEAD], 0.9);
+    if (!(ratio > NARROWER_RATIO && driver->starved_count >= FEWEST_STARVED) &&
+        !driver->sampler->has_lost_threads) {
         return false;
     }
     ratio = fmax(ratio, 1 + 2 * goal->threshold);

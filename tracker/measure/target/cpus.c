@@ -8,6 +8,8 @@
 #define LEAST_SHARE 0.75
 // A shorter time in the queue is one turn of the scheduler.
 #define SHORTEST_STARVING_S 0.01
+// About what it costs to be put off the CPU by other work.
+#define TURN_S 0.003
 
 const cpu_set_t *target_allowed_cpus(const Target *target) {
     return target->item->cpus ? target->item->cpus : &target->session->host->cpus;
@@ -24,10 +26,8 @@ static int cpus_to_claim(const Target *target) {
     if (target == NULL || !target_ok(target) || mpi_reach(target) > MPI_THIS_HOST) {
         return 0;
     }
-    const LaunchResult *last = &target->last;
-    return last->user_s + last->system_s + last->queued_s < last->elapsed_s / 2
-               ? 0
-               : target_wanted_cpus(target);
+    bool only_waits = target->longest_s > 0 && !target->computes && target->item->cpus == NULL;
+    return only_waits ? 0 : target_wanted_cpus(target);
 }
 
 CpuClaim *target_claim_cpus(const Target *target, const Target *partner, GError **error) {
@@ -44,9 +44,18 @@ CpuClaim *target_claim_cpus(const Target *target, const Target *partner, GError 
     return claim;
 }
 
+// Only the first thread's time in the run queue is known. Behind a script, it shows in how often
+// the program was put off its CPU, provided that there is other work.
+static bool queued_long(const Target *target) {
+    const LaunchResult *last = &target->last;
+    double long_s = MAX((1 - LEAST_SHARE) * last->elapsed_s, SHORTEST_STARVING_S);
+    return last->queued_s >= long_s || (TURN_S * (double)last->involuntary_switches >= long_s &&
+                                        host_runnable_count() > target->session->host->cpu_count);
+}
+
 bool target_was_starved(const Target *target) {
     const LaunchResult *last = &target->last;
-    if (last->queued_s < MAX((1 - LEAST_SHARE) * last->elapsed_s, SHORTEST_STARVING_S)) {
+    if (!queued_long(target)) {
         return false;
     }
     double quota = host_cpu_quota();

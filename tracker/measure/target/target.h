@@ -43,6 +43,7 @@ typedef struct {
     unsigned layouts;     // bit N is set if it has layout N
     int layout;           // of the latest run
     double longest_s;     // of the runs that ended well
+    bool computes;        // one of those kept a CPU busy for half of its time
     double limit_s;       // without a `timeout`, a longer run is taken to hang; 0: none
     GStrv narrowed_argv;  // of the latest run that left cases of a harness out
     GStrv narrowed_envp;

@@ -88,6 +88,8 @@ Status target_read(Target *target, const LaunchSpec *spec, char **reason) {
         return status;
     }
     warn_of_orphans(target);
+    target->computes |= target->last.user_s + target->last.system_s + target->last.queued_s >
+                        target->last.elapsed_s / 2;
     target->longest_s = MAX(target->longest_s, target->last.elapsed_s);
     g_autoptr(GError) fault = NULL;
     g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
