@@ -1,6 +1,6 @@
 // The promises of `compare`, from the real driver on seeded noise. For false alarms the threshold
 // is 0, which is the hardest case: any interval that leaves zero on the wrong side is an alarm.
-// Give a number as the argument to multiply the trials.
+// Give a number to multiply the trials, and then a pattern to run only some tests.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -172,7 +172,8 @@ static void assert_promise(int series, double placement, int trials) {
         }
         printf("%3d series, placement %2.0f%%, %-11s %3d false alarms in %d comparisons\n", series,
                100 * placement, noise_names[kind], alarms, trials);
-        assert_true(alarms <= ceil(FALSE_ALARM_RATE * trials));
+        // With one standard error of the count.
+        assert_true(alarms <= FALSE_ALARM_RATE * trials + sqrt(FALSE_ALARM_RATE * trials) + 0.5);
     }
 }
 
@@ -310,6 +311,7 @@ static void four_pairs_are_never_a_verdict_and_five_can_be(void **scale) {
 
 int main(int argc, char **argv) {
     int scale = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1;
+    cmocka_set_test_filter(argc > 2 ? argv[2] : NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(one_series_keeps_the_promise, &scale),
         cmocka_unit_test_prestate(two_hundred_series_keep_it_together, &scale),

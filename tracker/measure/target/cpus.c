@@ -9,7 +9,7 @@
 // A shorter time in the queue is one turn of the scheduler.
 #define SHORTEST_STARVING_S 0.01
 // About what it costs to be put off the CPU by other work.
-#define TURN_S 0.003
+#define TURN_S 0.01
 
 const cpu_set_t *target_allowed_cpus(const Target *target) {
     return target->item->cpus ? target->item->cpus : &target->session->host->cpus;
