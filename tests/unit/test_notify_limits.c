@@ -79,21 +79,28 @@ static void links_hold_no_password_and_no_markup(G_GNUC_UNUSED void **state) {
 
 static void markdown_drops_unchanged_rows_first(G_GNUC_UNUSED void **state) {
     g_autoptr(Summary) summary = summary_of("subject");
-    for (int i = 0; i < 5000; i++) {
+    for (int i = 0; i < 200; i++) {
         g_autofree char *name = g_strdup_printf("bench%d", i);
-        add_row(summary, name, i % 500 == 499 ? VERDICT_REGRESSED : VERDICT_UNCHANGED, 0.1);
+        add_row(summary, name, i % 20 == 19 ? VERDICT_REGRESSED : VERDICT_UNCHANGED, 0.1);
     }
     summary_sort(summary);
     PublishedSummary published_summary = {.summary = summary, .code = EXIT_REGRESSION};
     g_autofree char *text = markdown_report(&published_summary, MARKDOWN_SMALLEST_LIMIT);
     assert_in_range(strlen(text), MARKDOWN_SMALLEST_LIMIT - 400, MARKDOWN_SMALLEST_LIMIT);
-    assert_contains(text, "| **regressed** | `bench4999/elapsed` |");
+    assert_contains(text, "| **regressed** | `bench199/elapsed` |");
     g_auto(GStrv) parts = g_strsplit(text, "| unchanged |", -1);
-    guint dropped = 4990 - (g_strv_length(parts) - 1);
+    guint dropped = 190 - (g_strv_length(parts) - 1);
     g_autofree char *ending =
         g_strdup_printf("</details>\n\nLeft out for lack of room: %u rows, %u of them unchanged.\n",
                         dropped, dropped);
     assert_true(g_str_has_suffix(text, ending));
+
+    for (int i = 0; i < 100; i++) {
+        add_row(summary, "more", VERDICT_UNCHANGED, 0);
+    }
+    g_autofree char *folded = markdown_report(&published_summary, G_MAXSIZE);
+    assert_contains(folded, "290 unchanged");
+    assert_null(strstr(folded, "| unchanged |"));
 }
 
 static void check_hook_limits(const PublishedSummary *published_summary) {

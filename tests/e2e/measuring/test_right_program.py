@@ -201,6 +201,7 @@ def test_a_program_that_fails_only_when_watched_is_not_blamed(project):
 
 @needs("strace")
 def test_where_watching_is_forbidden_nothing_is_reused_and_that_is_said_once(project, tmp_path):
+    project.env["ASAN_OPTIONS"] = "detect_leaks=0"  # that cannot be done under strace
     under = ["strace", "--seccomp-bpf", "-f", "-e", "trace=execve", "-o", "/dev/null"]
     log = tmp_path / "builds"
     project.commit({"paceline.yaml": f"build: echo x >> {log}\nrun: 'true'"})

@@ -6,9 +6,8 @@
 #define PATIENCE_S 120.0
 // A run is starved with less than this share of its CPUs, if it was in the run queue for the rest.
 #define LEAST_SHARE 0.75
-// A shorter time in the queue is one turn of the scheduler.
-#define SHORTEST_STARVING_S 0.01
-// About what it costs to be put off the CPU by other work.
+// About what it costs to be put off the CPU by other work. A run that needs less waits once at
+// most.
 #define TURN_S 0.01
 
 const cpu_set_t *target_allowed_cpus(const Target *target) {
@@ -48,14 +47,15 @@ CpuClaim *target_claim_cpus(const Target *target, const Target *partner, GError 
 // the program was put off its CPU, provided that there is other work.
 static bool queued_long(const Target *target) {
     const LaunchResult *last = &target->last;
-    double long_s = MAX((1 - LEAST_SHARE) * last->elapsed_s, SHORTEST_STARVING_S);
-    return last->queued_s >= long_s || (TURN_S * (double)last->involuntary_switches >= long_s &&
-                                        host_runnable_count() > target->session->host->cpu_count);
+    double long_s = (1 - LEAST_SHARE) * last->elapsed_s;
+    bool was_preempted = TURN_S * (double)last->involuntary_switches >= MAX(long_s, 3 * TURN_S);
+    return last->queued_s >= MAX(long_s, TURN_S) ||
+           (was_preempted && host_runnable_count() > target->session->host->cpu_count);
 }
 
 bool target_was_starved(const Target *target) {
     const LaunchResult *last = &target->last;
-    if (!queued_long(target)) {
+    if (last->user_s + last->system_s < TURN_S || !queued_long(target)) {
         return false;
     }
     double quota = host_cpu_quota();
