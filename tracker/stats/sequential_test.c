@@ -17,6 +17,8 @@
 // A change is large from here on. If it is also this many thresholds, it is not beyond by luck.
 #define LARGE_CHANGE 0.15
 #define FAR_BEYOND 4
+// Solo pairs seldom prove a smaller change on a noisy machine.
+#define SMALL_CHANGE 0.05
 // A shared machine's speed jumps by less than this, so solo pairs soon prove a greater change.
 #define HUGE_CHANGE 0.6
 // Runs that differ by less are from a quiet machine.
@@ -85,10 +87,18 @@ static Change last_look(const SequentialTest *test, PairKind kind) {
     return looks_take_last(&test->streams[kind].looks, &pairs);
 }
 
+static double solo_log_ratio(const SequentialTest *test) {
+    Paired solo = pairs_of(test, PAIR_SOLO);
+    g_autofree double *log_ratios = paired_log_ratios(&solo);
+    return stats_median(log_ratios, solo.count);
+}
+
 // Overlapped times mean nothing by themselves, so the level is that of the solo runs.
 static bool adopt(SequentialTest *test, PairKind kind, Change change) {
     if (kind == PAIR_OVERLAPPED) {
-        if (!test->overlap_is_sound) {
+        bool bears_out = change.low * change.high > 0 && fabs(change.change) < SMALL_CHANGE &&
+                         change.change * solo_log_ratio(test) > 0;
+        if (!test->overlap_is_sound || (test->overlap_is_doubtful && !bears_out)) {
             return false;
         }
         Looks one_look = looks_plan(AGREEMENT_ALPHA, true);
@@ -108,12 +118,6 @@ static bool adopt(SequentialTest *test, PairKind kind, Change change) {
     test->method = kind;
     test->pairs = test->streams[kind].base->len;
     return true;
-}
-
-static double solo_log_ratio(const SequentialTest *test) {
-    Paired solo = pairs_of(test, PAIR_SOLO);
-    g_autofree double *log_ratios = paired_log_ratios(&solo);
-    return stats_median(log_ratios, solo.count);
 }
 
 // Ranks pass over a slowdown of only some runs. Noise would hit both sides, so if the outliers lie

@@ -34,8 +34,9 @@ typedef struct {
 typedef struct {
     TestPlan plan;
     PairStream streams[PAIR_KIND_COUNT];
-    double quick_alpha;    // 0 once it is spent
-    bool overlap_is_sound; // the caller says whether overlapped pairs may decide just now
+    double quick_alpha;       // 0 once it is spent
+    bool overlap_is_sound;    // the caller says whether overlapped pairs may decide just now
+    bool overlap_is_doubtful; // or whether they may only bear out a small change
     bool settled;
     bool looks_unchanged; // and would be settled, were the pairs enough to have met a rare slow run
     bool leans;           // the outliers lie on one side, and keep it from being settled

@@ -14,6 +14,7 @@
 #define LEANING_BUDGETS 4
 // Longer pairs get only one of the binaries as built.
 #define CHEAP_PAIR_S 10.0
+#define LARGE_CHANGE 0.15
 
 enum {
     SUITE_SOLO_PAIRS = 4, // what the history gets of a harness whose cases overlap
@@ -46,9 +47,12 @@ static bool lacks_as_built(const PairDriver *driver, const SeriesState *state) {
     bool differs = false;
     double gap =
         fabs(log1p(next_pair_as_built(state, &differs)) - log1p(state->test->result.change));
-    guint wanted = driver->solo_pair_s > CHEAP_PAIR_S        ? 1
-                   : gap > state->goal.threshold && !differs ? MOST_AS_BUILT
-                                                             : USUAL_AS_BUILT;
+    // Beside a large change, a small part from placement is not worth the time to prove it.
+    double size = fabs(log1p(state->test->result.change));
+    bool is_minor = size > LARGE_CHANGE && gap < size / 2;
+    guint wanted = driver->solo_pair_s > CHEAP_PAIR_S || is_minor ? 1
+                   : gap > state->goal.threshold && !differs      ? MOST_AS_BUILT
+                                                                  : USUAL_AS_BUILT;
     return state->goal.is_wanted && !state->is_void && driver->as_built_count < wanted;
 }
 

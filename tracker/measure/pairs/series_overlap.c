@@ -66,13 +66,14 @@ static double cpu_quantile(const GArray *pairs, int side, bool is_rate, double p
     return stats_quantile(costs, pairs->len, probability);
 }
 
-// The machine's speed wanders between the two kinds of pair, so the faster runs may speak too.
-static bool is_inflated(const SeriesState *state, bool switches) {
-    static const double probabilities[] = {0.5, 0.25, 0};
+// The machine's speed wanders between the two kinds of pair, so it must show at every speed.
+// The slower runs scatter most, and speak only if `leniently`.
+static bool is_inflated(const SeriesState *state, bool switches, bool leniently) {
+    static const double probabilities[] = {0.75, 0.5, 0.25, 0};
     bool is_rate = state->goal.higher_is_better;
     double least[SIDE_COUNT] = {INFINITY, INFINITY};
     double least_gap = INFINITY;
-    for (size_t i = 0; i < G_N_ELEMENTS(probabilities); i++) {
+    for (size_t i = !leniently; i < G_N_ELEMENTS(probabilities); i++) {
         double ratios[SIDE_COUNT];
         for (int side = 0; side < SIDE_COUNT; side++) {
             ratios[side] = cpu_quantile(state->overlapped, side, is_rate, probabilities[i]) /
@@ -105,10 +106,12 @@ void series_overlap_review_cost(const PairDriver *driver, SeriesState *state) {
         (count > CHEAP_TO_REVIEW && count % CHEAP_TO_REVIEW != 0)) {
         return;
     }
+    bool switches = driver->method == OVERLAP_SLICES;
+    state->test->overlap_is_doubtful = is_inflated(state, switches, false);
     const char *fault = is_cheaper_overlapped(state, BASE) || is_cheaper_overlapped(state, HEAD)
                             ? spins
-                        : is_inflated(state, driver->method == OVERLAP_SLICES) ? inflated
-                                                                               : NULL;
+                        : is_inflated(state, switches, true) ? inflated
+                                                             : NULL;
     if (state->objection == NULL || is_of_cost(state->objection)) {
         state->objection = state->overlapped->len < PAIRS_TO_JUDGE_INFLATION ? NULL : fault;
     }
