@@ -72,11 +72,11 @@ CpuClaim *cpu_claim_take(const cpu_set_t *allowed, int count, double patience_s,
         if (is_next) {
             hold_free_cpus(claim, allowed, count);
         }
-        claim->waited_s = (double)(g_get_monotonic_time() - started_us) / G_USEC_PER_SEC;
+        claim->taken_us = g_get_monotonic_time();
         if (CPU_COUNT(&claim->cpus) == count) {
             break;
         }
-        if (claim->waited_s > patience_s) {
+        if ((double)(claim->taken_us - started_us) > patience_s * G_USEC_PER_SEC) {
             CPU_ZERO(&claim->cpus);
             g_array_set_size(claim->sockets, 0);
             break;

@@ -10,7 +10,7 @@
 typedef struct {
     cpu_set_t cpus; // those that it got; none if the wait was in vain
     GArray *sockets;
-    double waited_s;
+    int64_t taken_us; // by g_get_monotonic_time
 } CpuClaim;
 
 // Waits until `count` of the `allowed` CPUs are free, for `patience_s` at most. NULL only with the

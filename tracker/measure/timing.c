@@ -53,6 +53,7 @@ static bool time_rounds(Session *session, GPtrArray *targets, GError **error) {
     }
     double started_s = session_now_s();
     double timed_s = 0;
+    g_autoptr(CpuClaim) claim = NULL;
     for (int round = first_round; round < end_round; round++) {
         int padding = target_random_padding();
         for (guint i = 0; i < order->len; i++) {
@@ -61,7 +62,7 @@ static bool time_rounds(Session *session, GPtrArray *targets, GError **error) {
                 continue;
             }
             if (!(round < 0 ? target_warm_up(target, error)
-                            : rounds_take_sample(target, round, padding, error))) {
+                            : rounds_take_sample(target, round, padding, &claim, error))) {
                 return false;
             }
             timed_s += target->last.elapsed_s;
@@ -71,6 +72,7 @@ static bool time_rounds(Session *session, GPtrArray *targets, GError **error) {
         session_step_ends_in(session, estimate_seconds_left(targets, round + 1, stretch));
         rounds_shuffle(order);
     }
+    g_clear_pointer(&claim, cpu_claim_free);
     for (guint i = 0; i < targets->len; i++) {
         if (!instruction_count_add(targets->pdata[i], error)) {
             return false;

@@ -67,7 +67,10 @@ static bool run_round(GPtrArray *order, int round, GError **error) {
         if (!target_ok(target)) {
             continue;
         }
-        if (!rounds_take_sample(target, round, padding, error)) {
+        CpuClaim *claim = NULL;
+        bool taken = rounds_take_sample(target, round, padding, &claim, error);
+        g_clear_pointer(&claim, cpu_claim_free);
+        if (!taken) {
             return false;
         }
         add_spent(target, round == 0 ? session_now_s() - target->last.elapsed_s : started_s);

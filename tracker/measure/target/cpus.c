@@ -44,6 +44,21 @@ CpuClaim *target_claim_cpus(const Target *target, const Target *partner, GError 
     return claim;
 }
 
+static bool still_serves(const CpuClaim *claim, const Target *target) {
+    cpu_set_t usable;
+    CPU_AND(&usable, &claim->cpus, target_allowed_cpus(target));
+    return CPU_COUNT(&usable) == cpus_to_claim(target) && CPU_EQUAL(&usable, &claim->cpus) &&
+           (double)(g_get_monotonic_time() - claim->taken_us) < TURN_S * G_USEC_PER_SEC;
+}
+
+bool target_renew_claim(const Target *target, CpuClaim **claim, GError **error) {
+    if (*claim == NULL || !still_serves(*claim, target)) {
+        g_clear_pointer(claim, cpu_claim_free);
+        *claim = target_claim_cpus(target, NULL, error);
+    }
+    return *claim != NULL;
+}
+
 // Only the first thread's time in the run queue is known. Behind a script, it shows in how often
 // the program was put off its CPU, provided that there is other work.
 static bool queued_long(const Target *target) {

@@ -12,5 +12,9 @@ int target_wanted_cpus(const Target *target);
 // `partner`, which may be NULL, runs under the same claim.
 CpuClaim *target_claim_cpus(const Target *target, const Target *partner, GError **error);
 
+// The same for a series of runs. Taking a claim costs more than the shortest programs do, so one
+// that is recent and fits is kept. `*claim` may start as NULL.
+bool target_renew_claim(const Target *target, CpuClaim **claim, GError **error);
+
 // Whether its latest run spent much of its time waiting for a CPU that something else had.
 bool target_was_starved(const Target *target);

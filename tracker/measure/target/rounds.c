@@ -14,15 +14,18 @@ void rounds_shuffle(GPtrArray *order) {
     } while (order->len > 1 && order->pdata[0] == last);
 }
 
-bool rounds_take_sample(Target *target, int round, int padding, GError **error) {
-    if (round == 0 && !target_find_layouts(target, error)) {
-        return false;
+bool rounds_take_sample(Target *target, int round, int padding, CpuClaim **claim, GError **error) {
+    if (round == 0) {
+        // Nobody should wait while the layouts are linked.
+        g_clear_pointer(claim, cpu_claim_free);
+        if (!target_find_layouts(target, error)) {
+            return false;
+        }
     }
     for (bool repeats = true; repeats;) {
-        g_autoptr(CpuClaim) claim = target_claim_cpus(target, NULL, error);
         RunSetting setting = {.padding = padding,
                               .layout = layouts_for_run(target->layouts, (unsigned)round)};
-        if (claim == NULL || !target_run(target, &setting, error)) {
+        if (!target_renew_claim(target, claim, error) || !target_run(target, &setting, error)) {
             return false;
         }
         repeats = target_ok(target) && (target->readings == NULL ||
