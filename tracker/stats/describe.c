@@ -112,3 +112,7 @@ size_t stats_typical_run(const double *values, size_t count) {
     }
     return position;
 }
+
+double stats_finite_or_unknown(double number) {
+    return isfinite(number) ? number : NAN;
+}

@@ -16,6 +16,9 @@ double stats_robust_deviation(const double *values, size_t count);
 // Whether they can be taken on a logarithmic scale; true for none.
 bool stats_all_positive(const double *values, size_t count);
 
+// NAN in place of an infinity, which no report or store can hold.
+double stats_finite_or_unknown(double number);
+
 // A copy in ascending order, for g_free.
 double *stats_sorted(const double *values, size_t count);
 

@@ -14,8 +14,7 @@
 #define BALANCED_PAIRS 8
 // Pairs of the more promising kind to each one of the other.
 #define FAVOURED_IN_A_ROW 7
-// A change is large from here on. If it is also this many thresholds, it is not beyond by luck.
-#define LARGE_CHANGE 0.15
+// A large change that is also this many thresholds is not beyond by luck.
 #define FAR_BEYOND 4
 // Solo pairs seldom prove a smaller change on a noisy machine.
 #define SMALL_CHANGE 0.05

@@ -6,6 +6,9 @@
 
 #include <glib.h>
 
+// A change is large from here on.
+#define LARGE_CHANGE 0.15
+
 typedef enum {
     PAIR_SOLO,       // one run after the other
     PAIR_OVERLAPPED, // both at once

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from own_timer import READ_T, row_of_t
+from own_timer import READ_T, c_printer, row_of_t
 from project import Project, by_name, needs
 from records import exported
 
@@ -68,6 +68,21 @@ sources:
 
     project.write({"drivers/main.c": "nonsense"})
     assert "the build of the source drivers exited" in project.paceline("run", code=3).stderr
+
+
+@needs("cc", "make")
+def test_the_record_of_a_sources_build_covers_the_projects_too(project):
+    project.commit({"Makefile": "lib.o:\n\tcc -O1 -DN=$(N) -c lib.c",
+                    "lib.c": "int n(void) { return N; }",
+                    "d/main.c": "int n(void);\n" + c_printer("n()"), "paceline.yaml": QUICK + """
+build: make
+run: d/main
+params: {N: [3, 4]}
+sources: {d: {build: cc -O2 d/main.c lib.o -o d/main}}
+"""})
+    rows = project.json("run")["results"]
+    assert [row["median"] for row in rows if row["metric"] == "t"] == [3, 4]
+    assert all("-O1" in row["flags"] and "-O2" in row["flags"] for row in exported(project))
 
 
 def test_variants_pin_revisions_which_are_recorded_and_shown(project, bench):

@@ -1,6 +1,7 @@
 #include "tracker/measure/bisect/tester.h"
 
 #include "tracker/measure/compare/comparison.h"
+#include "tracker/measure/pairs/next_pair.h"
 #include "tracker/measure/target/harness.h"
 
 #include <math.h>
@@ -135,7 +136,7 @@ static bool measure_case(const Match *match, CaseComparison *case_comparison, do
     driver->rule.goal_of = goal_of;
     driver->rule.data = goals;
     pair_driver_set_goals(driver);
-    while (wanted && driver->state == PAIR_DONE && pair_driver_seconds_left(driver) > 0) {
+    while (wanted && driver->state == PAIR_DONE && next_pair_seconds_left(driver) > 0) {
         if (!pair_driver_step(driver, error)) {
             return false;
         }

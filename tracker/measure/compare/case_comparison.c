@@ -1,4 +1,5 @@
 #include "tracker/measure/compare/case_comparison.h"
+#include "tracker/stats/describe.h"
 
 #include <math.h>
 
@@ -87,17 +88,14 @@ static bool conclude_series(const CaseComparison *comparison, guint series, Evid
     return conclusion_of_series(comparison->driver, series, &evidence->comparison, evidence->notes);
 }
 
-static double finite_or_unknown(double number) {
-    return isfinite(number) ? number : NAN;
-}
-
 // Changes between pairs can be added up along a branch, whichever machines measured them.
 static void record_change(const Target *base, Target *head, guint series, const Comparison *found) {
     if (base->source == head->source || !isfinite(found->change)) {
         return;
     }
-    PairedChange change = {found->change, finite_or_unknown(found->low),
-                           finite_or_unknown(found->high), finite_or_unknown(found->as_built)};
+    PairedChange change = {found->change, stats_finite_or_unknown(found->low),
+                           stats_finite_or_unknown(found->high),
+                           stats_finite_or_unknown(found->as_built)};
     ((Measurement *)head->run->measurements->pdata[series])->paired =
         g_memdup2(&change, sizeof change);
     run_take_detail(head->run, DETAIL_BASE, g_strdup(base->source->commit->id));

@@ -232,10 +232,6 @@ bool pair_driver_open(PairDriver *driver, GError **error) {
     return driver->is_open;
 }
 
-double pair_driver_seconds_left(const PairDriver *driver) {
-    return next_pair_seconds_left(driver);
-}
-
 bool pair_driver_step(PairDriver *driver, GError **error) {
     NextPair next = next_pair_choose(driver);
     bool ran = run_pair(driver, &next, error);
@@ -254,7 +250,7 @@ bool pair_driver_run(PairDriver *driver, GError **error) {
     if (ran) {
         pair_driver_set_goals(driver);
     }
-    while (ran && pair_driver_seconds_left(driver) > 0) {
+    while (ran && next_pair_seconds_left(driver) > 0) {
         ran = pair_driver_step(driver, error);
     }
     return ran;

@@ -74,8 +74,6 @@ void pair_driver_free(PairDriver *driver);
 bool pair_driver_open(PairDriver *driver, GError **error);
 // After that, and before anything below. Only the first call counts.
 void pair_driver_set_goals(PairDriver *driver);
-// At most so long; 0 once it is over.
-double pair_driver_seconds_left(const PairDriver *driver);
 // One more pair.
 bool pair_driver_step(PairDriver *driver, GError **error);
 // All of these, to the end.

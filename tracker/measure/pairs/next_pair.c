@@ -14,7 +14,6 @@
 #define LEANING_BUDGETS 4
 // Longer pairs get only one of the binaries as built.
 #define CHEAP_PAIR_S 10.0
-#define LARGE_CHANGE 0.15
 
 enum {
     SUITE_SOLO_PAIRS = 4, // what the history gets of a harness whose cases overlap

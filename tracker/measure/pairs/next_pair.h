@@ -9,6 +9,7 @@ typedef struct {
     bool *wanted; // as in PairOrder; for g_free
 } NextPair;
 
+// The driver goes on for at most so long; 0 once it is over.
 double next_pair_seconds_left(const PairDriver *driver);
 NextPair next_pair_choose(const PairDriver *driver);
 

@@ -1,5 +1,7 @@
 #include "tracker/measure/pairs/schedule.h"
 
+#include "tracker/measure/pairs/next_pair.h"
+
 #include <math.h>
 
 // A case that has not run yet is taken to cost as much as those that have.
@@ -38,7 +40,7 @@ bool schedule_run(const Schedule *schedule, PairDriver *const *drivers, guint co
     for (guint i = 0; i < count; i++) {
         if (drivers[i]->is_open) {
             pair_driver_set_goals(drivers[i]);
-            all_left_s += left_s[i] = pair_driver_seconds_left(drivers[i]);
+            all_left_s += left_s[i] = next_pair_seconds_left(drivers[i]);
         }
     }
     double room_s = schedule->room_s(schedule->data);
@@ -55,7 +57,7 @@ bool schedule_run(const Schedule *schedule, PairDriver *const *drivers, guint co
         pair_driver_set_goals(driver);
         room_s = schedule->room_s(schedule->data);
         all_left_s -= left_s[next];
-        all_left_s += left_s[next] = pair_driver_seconds_left(driver);
+        all_left_s += left_s[next] = next_pair_seconds_left(driver);
     }
     return true;
 }

@@ -47,17 +47,22 @@ Source *recipe_built_source(Session *session, const Case *item, const Source *so
     return commit ? source_resolve(session, commit, error) : NULL;
 }
 
+static const Case *case_in_era_of(Session *session, const Case *item, const Source *built,
+                                  GError **error) {
+    const Era *era = NULL;
+    if (item->era == NULL && !eras_find(session, built, &era, error)) {
+        return NULL;
+    }
+    return era ? eras_case(session, item, era, error) : item;
+}
+
 const Case *recipe_case_at(Session *session, const Case *item, const Source *source,
                            GError **error) {
     if (item->era != NULL || session->setup.config->eras == NULL) {
         return item;
     }
     g_autoptr(Source) built = recipe_built_source(session, item, source, error);
-    const Era *era = NULL;
-    if (built == NULL || !eras_find(session, built, &era, error)) {
-        return NULL;
-    }
-    return era ? eras_case(session, item, era, error) : item;
+    return built ? case_in_era_of(session, item, built, error) : NULL;
 }
 
 // The case's own, and the config's folder, where the script that generates may lie.
@@ -173,22 +178,35 @@ static void announce_build(void *data, const char *source, const char *why) {
                          why ? " again: " : "", why ? why : "");
 }
 
-// The parameters that only the builds of sources mention, so that the project's stays one for all.
-static GStrv parameters_of_sources(const Case *item) {
-    g_autoptr(GPtrArray) changes = g_ptr_array_new();
+typedef bool UseTest(const Case *item, const Build *build, const char *variable);
+
+static bool sources_mention(const Case *item, G_GNUC_UNUSED const Build *build,
+                            const char *variable) {
+    bool mentioned = false;
+    for (guint i = 0; i < item->sources->len; i++) {
+        mentioned |=
+            variable_is_mentioned(g_array_index(item->sources, SourceSpec, i).build, variable);
+    }
+    return mentioned;
+}
+
+static bool scripts_use(const Case *item, const Build *build, const char *variable) {
+    return g_environ_getenv(item->params, variable) != NULL && build_scripts_use(build, variable);
+}
+
+// `first`, and then those changes of `run_env` that `build_env` lacks, although they are used.
+static GStrv with_used_parameters(GStrv first, const Case *item, const Build *build,
+                                  UseTest *is_used) {
+    g_autoptr(GStrvBuilder) changes = g_strv_builder_new();
+    text_list_add_all(changes, (const char *const *)first);
     for (char **change = item->run_env; *change != NULL; change++) {
         g_autofree char *name = g_strndup(*change, strcspn(*change, "="));
-        bool mentioned = false;
-        for (guint i = 0; i < item->sources->len; i++) {
-            mentioned |=
-                variable_is_mentioned(g_array_index(item->sources, SourceSpec, i).build, name);
-        }
-        if (mentioned && !g_strv_contains((const char *const *)item->build_env, *change)) {
-            g_ptr_array_add(changes, *change);
+        if (is_used(item, build, name) &&
+            !g_strv_contains((const char *const *)item->build_env, *change)) {
+            g_strv_builder_add(changes, *change);
         }
     }
-    g_ptr_array_add(changes, NULL);
-    return plan_environment_apply((const char *const[]){NULL}, (const char *const *)changes->pdata);
+    return g_strv_builder_end(changes);
 }
 
 static GPtrArray *find_overlays(Session *session, const Case *item, GError **error) {
@@ -209,7 +227,10 @@ static const Build *build_case(Session *session, const Case *item, const Source 
                                GPtrArray *overlays, GError **error) {
     g_autofree char *hash = case_build_hash(item);
     g_autofree char *laid = overlays_key(overlays, OVERLAY_WITH_PLACE | OVERLAY_PATCH, true);
-    g_auto(GStrv) parameters = parameters_of_sources(item);
+    // These stay out of `build_env`, so that the project's own build is one for all their values.
+    g_auto(GStrv) changes = with_used_parameters((char *[]){NULL}, item, NULL, sources_mention);
+    g_auto(GStrv) parameters =
+        plan_environment_apply((const char *const[]){NULL}, (const char *const *)changes);
     g_autofree char *assignments = g_strjoinv("\n", parameters);
     g_autofree char *key = g_strdup_printf("%s %d %s %s\n%s\n%s", hash, item->warmup > 0,
                                            built->built_commit ? built->built_commit : "",
@@ -248,30 +269,16 @@ static const Build *build_case(Session *session, const Case *item, const Source 
     return build;
 }
 
-// The case's `build_env`, with the parameters that only the scripts of its build turned out to use.
-static GStrv with_parameters_of_scripts(const Case *item, const Build *build) {
-    g_autoptr(GStrvBuilder) env = g_strv_builder_new();
-    text_list_add_all(env, (const char *const *)item->build_env);
-    for (char **change = item->run_env; *change != NULL; change++) {
-        g_autofree char *name = g_strndup(*change, strcspn(*change, "="));
-        if (g_environ_getenv(item->params, name) != NULL && build_scripts_use(build, name) &&
-            !g_strv_contains((const char *const *)item->build_env, *change)) {
-            g_strv_builder_add(env, *change);
-        }
-    }
-    return g_strv_builder_end(env);
-}
-
 const Build *recipe_build(Session *session, const Case *item, const Source *source,
                           GError **error) {
-    item = recipe_case_at(session, item, source, error);
-    g_autoptr(Source) built = item ? recipe_built_source(session, item, source, error) : NULL;
-    g_autoptr(GPtrArray) overlays = built ? find_overlays(session, item, error) : NULL;
+    g_autoptr(Source) built = recipe_built_source(session, item, source, error);
+    item = built ? case_in_era_of(session, item, built, error) : NULL;
+    g_autoptr(GPtrArray) overlays = item ? find_overlays(session, item, error) : NULL;
     const Build *build = overlays ? build_case(session, item, built, overlays, error) : NULL;
     if (build == NULL) {
         return NULL;
     }
-    g_auto(GStrv) env = with_parameters_of_scripts(item, build);
+    g_auto(GStrv) env = with_used_parameters(item->build_env, item, build, scripts_use);
     Case wider = *item;
     wider.build_env = env;
     return g_strv_length(env) == g_strv_length(item->build_env)

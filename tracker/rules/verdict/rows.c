@@ -2,6 +2,7 @@
 
 #include "store/sample_summary.h"
 #include "tracker/formats/series/series_failure.h"
+#include "tracker/stats/describe.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,10 +15,6 @@ bool evidence_failed(const Evidence *evidence) {
 double evidence_value(const Evidence *evidence) {
     return evidence->run->origin == ORIGIN_PAIRED ? measurement_summary(evidence->head).level
                                                   : evidence->comparison.head;
-}
-
-static double finite_or_unknown(double number) {
-    return isfinite(number) ? number : NAN;
 }
 
 static void set_excuse(VerdictRow *row, char *excuse) {
@@ -35,7 +32,7 @@ void row_note(VerdictRow *row, const char *format, ...) {
 static void set_change(VerdictRow *row, const Comparison *comparison) {
     bool bounded =
         isfinite(comparison->low) && isfinite(comparison->high) && isfinite(comparison->change);
-    row->change = finite_or_unknown(comparison->change);
+    row->change = stats_finite_or_unknown(comparison->change);
     row->low = bounded ? comparison->low : NAN;
     row->high = bounded ? comparison->high : NAN;
 }
@@ -43,13 +40,13 @@ static void set_change(VerdictRow *row, const Comparison *comparison) {
 VerdictRow *row_add(Summary *summary, const Config *config, const Evidence *evidence,
                     const char *rule, const Comparison *comparison) {
     VerdictRow *row = summary_add_row(summary, evidence->run->machine->name, evidence->head, rule);
-    row->base = finite_or_unknown(comparison->base);
-    row->head = finite_or_unknown(comparison->head);
+    row->base = stats_finite_or_unknown(comparison->base);
+    row->head = stats_finite_or_unknown(comparison->head);
     set_change(row, comparison);
     row->n = comparison->n;
     row->method = comparison->method;
     row->layouts = comparison->layouts;
-    row->as_built = finite_or_unknown(comparison->as_built);
+    row->as_built = stats_finite_or_unknown(comparison->as_built);
     row->as_built_differs = comparison->as_built_differs;
     row->base_is_broken = evidence->base_is_broken;
     if (comparison->base == 0 && comparison->head != 0) {
@@ -149,7 +146,8 @@ void row_set_verdict(VerdictRow *row, Verdict verdict, const Comparison *compari
     // A change shows once it is as large as half of the interval.
     double half_width =
         row->low > -1 ? sqrt((1 + row->high) / (1 + row->low)) - 1 : (row->high - row->low) / 2;
-    row->detectable = half_width < row->threshold ? row->threshold : finite_or_unknown(half_width);
-    row->needed_s = finite_or_unknown(comparison->needed_s);
+    row->detectable =
+        half_width < row->threshold ? row->threshold : stats_finite_or_unknown(half_width);
+    row->needed_s = stats_finite_or_unknown(comparison->needed_s);
     row->suspect = comparison->unproved;
 }
