@@ -225,3 +225,35 @@ def test_a_stored_verdict_chooses_the_case_and_callgrind_copes_with_clangs_dwarf
     assert [row["params"] for row in result["cases"] if row["profiled_pairs"]] == [{"which": "b"}]
     assert "a stored comparison" in " ".join(result["cases"][0]["notes"])
     assert (result["finding"]["cause"], result["finding"]["function"]) == ("caller", "main")
+
+
+# It does more work the further `spin` lies from the start of a cache line.
+PLACED = """
+    volatile long sum;
+    __attribute__((noinline)) void spin(void) {
+        long steps = 8000000 * (1 + (long)spin % 64 / 16);
+        for (long i = 0; i < steps; i++)
+            sum = sum * 3 + 1;
+    }
+    """
+
+
+def moved_by(padding):
+    return {
+        "paceline.yaml": "build: gcc -O2 main.c padding.s k.c -o prog\nrun: ./prog\n",
+        "main.c": "void spin(void);\nint main(void) { spin(); }\n",
+        "padding.s": f".text\n.p2align 6\n.fill {64 + padding}, 1, 0\n"
+                     '.section .note.GNU-stack, "", %progbits\n',
+        "k.c": PLACED,
+    }
+
+
+@on_x86
+@needs_perf
+@needs("gcc", "objdump", "addr2line")
+def test_code_that_only_moved_is_explained_by_its_placement(project):
+    project.commit(moved_by(0))
+    project.commit(moved_by(48))
+    result = project.json("explain", "HEAD~", "HEAD", "--budget", "2s")
+    assert (result["finding"]["cause"], result["finding"]["function"]) == ("placement", "spin")
+    assert result["cases"][0]["as_built"] > 1
