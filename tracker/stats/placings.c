@@ -22,6 +22,8 @@ static const double ROUNDING = 1e-9;
 
 enum {
     FEWEST_SHARED_ROUNDS = 3,
+    FEWEST_TO_SHOW_NOISE = 3,
+    FEWEST_TO_BOUND = 4,
     FEWEST_TO_TRIM_IN_A_LAYOUT = 10,
     MOST_LEAD_CHANGES = 3
 };
@@ -125,11 +127,19 @@ static bool repeats_exactly(const GArray *rounds) {
     return same;
 }
 
+static bool is_exact(const Scores *scores) {
+    return scores->is_steady || repeats_exactly(scores->rounds);
+}
+
+static bool has_fewer(const Scores *scores, guint rounds) {
+    return scores->rounds->len < rounds && !is_exact(scores);
+}
+
 // What was timed at another time met another machine, unless that cannot matter.
 static void add_apart(Sum *sum, const Scores *scores, double weight) {
     g_autoptr(GArray) rounds = g_array_copy(scores->rounds);
     sum_add(sum, mean_over_layouts(rounds), weight);
-    if (!scores->is_steady && !repeats_exactly(rounds)) {
+    if (!is_exact(scores)) {
         sum_add(sum, (Trimmed){0, ASSUMED_SPREAD * ASSUMED_SPREAD, INFINITY}, weight);
     }
 }
@@ -143,11 +153,14 @@ static double extreme_of(const GArray *rounds, double (*pick)(double, double)) {
 }
 
 // With a few rounds, one stalled run and Student's t would leave a fivefold gap in doubt. So the
-// interval reaches no more than a gross gap beyond what any round has shown.
+// interval reaches no more than a gross gap beyond what any round has shown. One or two runs say
+// nothing of their noise, so the gap may then be anything.
 static Gap direct_gap(const Field *field, size_t entrant, size_t other) {
     size_t rounds = G_MAXSIZE;
     double lowest = -GROSS_GAP;
     double highest = GROSS_GAP;
+    bool is_known = true;
+    bool is_bounded = true;
     Sum sum = {0};
     for (size_t part = 0; entrant != other && part < field->part_count; part++) {
         const Scores *own = &field->scores[entrant * field->part_count + part];
@@ -155,6 +168,9 @@ static Gap direct_gap(const Field *field, size_t entrant, size_t other) {
         double weight = field->weights[part];
         g_autoptr(GArray) differences = differences_of(own->rounds, theirs->rounds);
         rounds = MIN(rounds, differences->len);
+        is_known &=
+            !has_fewer(own, FEWEST_TO_SHOW_NOISE) && !has_fewer(theirs, FEWEST_TO_SHOW_NOISE);
+        is_bounded &= !has_fewer(own, FEWEST_TO_BOUND) && !has_fewer(theirs, FEWEST_TO_BOUND);
         if (differences->len >= FEWEST_SHARED_ROUNDS) {
             sum_add(&sum, mean_over_layouts(differences), weight);
             lowest += weight * extreme_of(differences, fmin);
@@ -168,10 +184,12 @@ static Gap direct_gap(const Field *field, size_t entrant, size_t other) {
     }
     Trimmed total = sum_total(sum);
     double alpha = ERROR_RATE / (double)field->entrant_count;
-    double margin =
-        total.variance > 0 ? student_critical(alpha, total.freedom) * sqrt(total.variance) : 0;
-    return (Gap){total.mean, fmax(total.mean - margin, lowest), fmin(total.mean + margin, highest),
-                 rounds};
+    double margin = !is_known ? INFINITY
+                    : total.variance > 0
+                        ? student_critical(alpha, total.freedom) * sqrt(total.variance)
+                        : 0;
+    return (Gap){total.mean, fmax(total.mean - margin, is_bounded ? lowest : -INFINITY),
+                 fmin(total.mean + margin, is_bounded ? highest : INFINITY), rounds};
 }
 
 static size_t find_most_timed(const Field *field) {

@@ -32,7 +32,7 @@ typedef struct {
     size_t part_count;
 } Field;
 
-// How far one entrant lies behind another.
+// How far one entrant lies behind another. The bounds are infinite if either has too few rounds.
 typedef struct {
     double estimate;
     double low;

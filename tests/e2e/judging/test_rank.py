@@ -199,3 +199,16 @@ def test_run_prints_variants_by_metrics(project):
     (row,) = [line.split() for line in shown if "kernel_number_11" in line]
     assert row[1:] == "48.0 1.00× 24.0 2.00× 12.0 4.00× * 12.0 4.00× =".split()
     assert len(shown) < 24 and max(map(len, shown)) <= 100
+
+
+def test_one_or_two_runs_name_no_best(project):
+    project.commit({"paceline.yaml": READ_T + """\
+run: echo >> ../$T; echo t=$((T + $(wc -l < ../$T)))
+warmup: 0
+variants: {a: {env: {T: 9000}}, b: {env: {T: 3000}}}
+"""})
+    for count, is_known in [(1, False), (2, False), (3, True)]:
+        table = project.paceline("run", "-n", count).stdout
+        (last,) = [line for line in table.splitlines() if line.startswith("  b ")]
+        assert ("*" in last, "~3.00×" in last) == (is_known, not is_known), table
+        assert is_known or "* best" not in table

@@ -83,6 +83,18 @@ static char *heading_of(const RankedColumn *column, Variety variety) {
         g_strjoin(" ", problem, variety.metrics || !variety.benchmarks ? metric : "", NULL));
 }
 
+// Without a bound on any other's gap, the best is only the luckiest.
+static bool has_known_gap(const RankedColumn *column) {
+    guint unknown = 0;
+    guint known = 0;
+    for (guint i = 0; i < column->cells->len; i++) {
+        const Placing *placing = &((const RankedCell *)column->cells->pdata[i])->standing.placing;
+        unknown += isinf(placing->behind.high) != 0;
+        known += placing->rank > 0 && isfinite(placing->behind.high);
+    }
+    return unknown == 0 || known > 1;
+}
+
 static GridCell describe_cell(const RankedColumn *column, const Entrant *entrant, GridKind kind) {
     const RankedCell *cell = ranking_cell_or_failure(column, entrant);
     if (cell == NULL) {
@@ -99,12 +111,13 @@ static GridCell describe_cell(const RankedColumn *column, const Entrant *entrant
         speedup = column->better == BETTER_LOWER ? ratio : 1 / ratio;
     }
     bool has_rivals = column->cells->len > 1;
+    bool is_marked = has_rivals && has_known_gap(column);
     return (GridCell){
         units_format(kind == GRID_OF_RUN ? cell->level : cell->value, column->unit),
         has_rivals ? ranking_format_speedup(speedup, standing->speedup, cell == column->reference)
                    : NULL,
-        has_rivals ? &standing->placing : NULL,
-        has_rivals ? tone_of(&standing->placing) : TONE_PLAIN};
+        is_marked ? &standing->placing : NULL,
+        is_marked ? tone_of(&standing->placing) : TONE_PLAIN};
 }
 
 // A unit that the whole of the last column shares goes into its heading.

@@ -166,10 +166,12 @@ static char *describe_reference(const Ranking *ranking) {
 }
 
 static char *describe_marks(const Ranking *ranking, const Grid *grid, bool with_signs) {
+    bool marked = false;
     bool tied = false;
     bool unclear = false;
     for (guint i = 0; i < grid->cells->len; i++) {
         const GridCell *cell = &g_array_index(grid->cells, GridCell, i);
+        marked |= cell->placing != NULL;
         tied |= cell->placing != NULL && cell->placing->tied;
         unclear |= *cell->speedup == '~';
     }
@@ -177,8 +179,9 @@ static char *describe_marks(const Ranking *ranking, const Grid *grid, bool with_
     if (reference == NULL) {
         return NULL;
     }
-    return g_strconcat(with_signs ? "* best; " : "", with_signs && tied ? "= tied with it; " : "",
-                       "× ", reference, unclear ? "; ~ within the noise of that" : "", NULL);
+    return g_strconcat(with_signs && marked ? "* best; " : "",
+                       with_signs && tied ? "= tied with it; " : "", "× ", reference,
+                       unclear ? "; ~ within the noise of that" : "", NULL);
 }
 
 // The texts of one column, with their speed-ups and marks lined up.
