@@ -36,6 +36,37 @@ def test_conditions_tell_the_files_of_one_command_apart(project):
         {"b/value"}, {"b/value"}, {"One/gnu/bw"}, {"Three/bw"}, {"Two/gnu/bw"}]
 
 
+def import_toolchain(project, commit, toolchain, value):
+    project.write({"go.txt": f"goos: linux\ntoolchain: {toolchain}\nBenchmarkA 10 {value} pts\n"})
+    return project.json("import", "go.txt", "--commit", commit)
+
+
+def test_conditions_tell_the_files_of_separate_commands_apart(project):
+    assert import_toolchain(project, "v1", "old", 5)["imports"][0]["warnings"] == []
+    (warning,) = import_toolchain(project, "v1", "new", 9)["imports"][0]["warnings"]
+    assert "'toolchain=new'" in warning
+    import_toolchain(project, "v1", "old", 6)
+    for toolchain, value in (("old", 5), ("new", 9)):
+        assert import_toolchain(project, "v1", toolchain, value)["added_count"] == 0
+    # The next commit's files keep their names in any order.
+    import_toolchain(project, "v2", "new", 10)
+    import_toolchain(project, "v2", "old", 7)
+    stored = Stored(project)
+    assert stored.values("BenchmarkA/pts") == [5, 6, 7]
+    assert stored.values("BenchmarkA/toolchain=new/pts") == [9, 10]
+
+
+def test_equal_values_under_other_conditions_are_other_results(project):
+    import_toolchain(project, "v1", "old", 5)
+    assert import_toolchain(project, "v1", "new", 5)["added_count"] == 1
+
+
+def test_a_history_goes_on_when_a_condition_is_replaced(project):
+    import_toolchain(project, "v1", "old", 5)
+    assert import_toolchain(project, "v2", "new", 9)["imports"][0]["warnings"] == []
+    assert Stored(project).values("BenchmarkA/pts") == [5, 9]
+
+
 def test_go_configuration_lines(project):
     line = "BenchmarkA-8 10 100 ns/op\n"
     split, same, chatty = series_of(

@@ -219,3 +219,17 @@ def test_the_stored_median_is_that_of_the_samples(project):
     assert {row["benchmark"]: row["points"][0]["median"]
             for row in project.json("history")["series"]} == {
         name: statistics.median(numbers) for name, numbers in samples.items()}
+
+
+def test_an_export_that_was_cut_between_rows_gets_a_warning(project):
+    fill(project, [run("c1", measurement([1, 2, 3])), run("c2", measurement([4, 5, 6]))])
+    lines = project.paceline("export").stdout.splitlines(keepends=True)
+    assert "only 2 of its 3 rows" in load(project, "".join(lines[:-1]), "--db", "../a.db").stderr
+    filtered = [line for number, line in enumerate(lines) if number not in (3, 6)]
+    assert "cut off" not in load(project, "".join(filtered), "--db", "../b.db").stderr
+
+
+def test_a_row_too_far_from_its_run_is_refused(project):
+    rows = [f"b,{number}{'x' * (1 << 20)},1\n" for number in range(70)]
+    done = load(project, "".join(["benchmark,run,value\n", *rows, rows[0]]), code=2)
+    assert "in.csv:72: this row is too far" in done.stderr and "sort the file" in done.stderr

@@ -38,9 +38,13 @@ def measured_identity(project, config):
 
 def imported_ids(project, folder):
     options = ["--format", folder, "--commit", "v1", "--machine", "box"]
-    for file in sorted((FORMATS / folder).iterdir()):
-        project.paceline("import", file, *options, code=None)
-    return sorted({row["run"] for row in exported(project)})
+    ids = set()
+    # In one store, a file would be set apart from the earlier ones of other conditions.
+    for number, file in enumerate(sorted((FORMATS / folder).iterdir())):
+        store = ["--db", f"../{number}.db"]
+        if project.paceline("import", file, *options, *store, code=None).returncode == 0:
+            ids |= {row["run"] for row in exported(project, *store)}
+    return sorted(ids)
 
 
 def released(kind):

@@ -2,6 +2,7 @@
 #include "tracker/cli/output/messages.h"
 #include "tracker/cli/steps/log_options.h"
 #include "tracker/cli/steps/workspace.h"
+#include "tracker/formats/import/earlier_imports.h"
 #include "tracker/history/named_commit.h"
 #include "tracker/report/import_view.h"
 #include "tracker/rules/verdict/evidence.h"
@@ -140,7 +141,9 @@ static GPtrArray *import_all(const Arguments *arguments, const ImportRequest *re
     }
     g_autoptr(ConditionSurvey) survey = import_survey(paths, request);
     ImportRequest surveyed = *request;
+    g_autoptr(EarlierImports) earlier = earlier_imports_new();
     surveyed.survey = survey;
+    surveyed.earlier = earlier;
     if (store != NULL && !store_begin(store, error)) {
         return NULL;
     }

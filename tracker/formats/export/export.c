@@ -2,6 +2,7 @@
 
 #include "runners/interrupt.h"
 #include "tracker/formats/export/export_columns.h"
+#include "tracker/formats/import/earlier_imports.h"
 #include "tracker/formats/text/number_text.h"
 #include "tracker/formats/text/time_text.h"
 
@@ -62,8 +63,11 @@ static void set_details(Export *export, GHashTable *details) {
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
     g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(details), (GCompareFunc)strcmp);
     for (GList *key = keys; key; key = key->next) {
-        g_ptr_array_add(pairs, key->data);
-        g_ptr_array_add(pairs, g_hash_table_lookup(details, key->data));
+        // It would be in every row, can be as long as the run, and is lost on any that is filtered.
+        if (!g_str_equal(key->data, DETAIL_CONDITIONS)) {
+            g_ptr_array_add(pairs, key->data);
+            g_ptr_array_add(pairs, g_hash_table_lookup(details, key->data));
+        }
     }
     set_pairs(export, COLUMN_details, pairs);
 }

@@ -127,6 +127,11 @@ Conditions *collector_conditions(Collector *collector) {
     return collector->conditions;
 }
 
+const char *const *collector_conditions_of(const Collector *collector,
+                                           const Measurement *measurement) {
+    return conditions_pairs(g_hash_table_lookup(collector->taken_under, measurement));
+}
+
 void collector_set_work(Collector *collector, const char *key, const char *value) {
     bool is_defined = g_strcmp0(collector->sink->benchmark, HARNESS_UNNAMED) == 0;
     conditions_set(is_defined ? collector->conditions : collector->work, key, value);
@@ -155,7 +160,6 @@ static void settle_names(const Collector *collector, Run *run) {
             series_failure_set(run, &measurement->series, cause);
         }
     }
-    g_hash_table_remove_all(collector->taken_under);
     g_hash_table_remove_all(collector->causes);
 }
 
@@ -176,6 +180,7 @@ bool collector_end_run(Collector *collector, GError **error) {
     collector->sink->collector = collector;
     bool taken = collector->sink->take(collector->sink, run, error);
     collector->sink->collector = NULL;
+    g_hash_table_remove_all(collector->taken_under);
     return taken;
 }
 

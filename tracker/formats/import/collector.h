@@ -43,6 +43,9 @@ bool collector_finish(Collector *collector, GError **error);
 
 // Those under which the next values were taken. The importer sets them.
 Conditions *collector_conditions(Collector *collector);
+// As conditions_pairs, for a measurement of the run that the sink is taking.
+const char *const *collector_conditions_of(const Collector *collector,
+                                           const Measurement *measurement);
 // Sets a condition that says what work was done, such as the size of an array. It is a parameter
 // even where the file has one value of it, unless a benchmark of the config defines the work.
 void collector_set_work(Collector *collector, const char *key, const char *value);

@@ -221,22 +221,40 @@ void condition_survey_note(ConditionSurvey *survey, const Run *run, const Series
     }
 }
 
-void conditions_name(const Conditions *conditions, const ConditionSurvey *survey,
-                     const ConditionSet *set, Series *series) {
+bool conditions_are_in_name(const Series *series, const char *pair) {
+    bool found = false;
+    for (GStrv param = series->params; !found && *param != NULL; param++) {
+        found = g_str_equal(*param, pair) || (**param == '_' && g_str_equal(*param + 1, pair));
+    }
+    return found;
+}
+
+static void add_param(Series *series, const char *pair) {
+    g_autofree char *key = g_strndup(pair, strcspn(pair, "="));
+    // The series may have a parameter of that name already.
+    g_autofree char *param = g_strconcat(series_param(series, key) ? "_" : "", pair, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     text_list_add_all(builder, (const char *const *)series->params);
-    for (GStrv pair = set != NULL ? set->pairs : NULL; pair != NULL && *pair != NULL; pair++) {
-        g_autofree char *telling = telling_key(series->benchmark, *pair);
-        const char *key = strrchr(telling, '\n') + 1;
-        if (g_hash_table_contains(conditions->telling, telling) ||
-            (survey != NULL && g_hash_table_contains(survey->telling, telling))) {
-            // The series may have a parameter of that name already.
-            g_autofree char *param = g_strconcat(series_param(series, key) ? "_" : "", *pair, NULL);
-            g_strv_builder_add(builder, param);
-        }
-    }
+    g_strv_builder_add(builder, param);
     g_auto(GStrv) params = g_strv_builder_end(builder);
     g_auto(Series) plain = *series;
     series_init(series, plain.benchmark, plain.variant, (const char *const *)params, plain.metric,
                 plain.index);
+}
+
+void conditions_add_to_name(Series *series, const char *pair) {
+    if (!conditions_are_in_name(series, pair)) {
+        add_param(series, pair);
+    }
+}
+
+void conditions_name(const Conditions *conditions, const ConditionSurvey *survey,
+                     const ConditionSet *set, Series *series) {
+    for (GStrv pair = set != NULL ? set->pairs : NULL; pair != NULL && *pair != NULL; pair++) {
+        g_autofree char *telling = telling_key(series->benchmark, *pair);
+        if (g_hash_table_contains(conditions->telling, telling) ||
+            (survey != NULL && g_hash_table_contains(survey->telling, telling))) {
+            add_param(series, *pair);
+        }
+    }
 }

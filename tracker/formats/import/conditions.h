@@ -43,5 +43,8 @@ void condition_survey_note(ConditionSurvey *survey, const Run *run, const Series
 // Gives the series the parameters that set it apart. `survey` may be NULL.
 void conditions_name(const Conditions *conditions, const ConditionSurvey *survey,
                      const ConditionSet *set, Series *series);
+// For one condition, as "key=value". It is not added twice.
+bool conditions_are_in_name(const Series *series, const char *pair);
+void conditions_add_to_name(Series *series, const char *pair);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConditionSurvey, condition_survey_free)

@@ -10,12 +10,17 @@ char *harness_metric(const Series *series) {
                                                             : name);
 }
 
+void harness_series_init(Series *series, const Series *own, const char *benchmark,
+                         const char *variant) {
+    g_autofree char *metric = harness_metric(own);
+    series_init(series, benchmark, variant, NULL, metric, NULL);
+}
+
 void harness_adopt(Run *run, const char *benchmark, const char *variant) {
     for (guint i = 0; i < run->measurements->len; i++) {
         Measurement *measurement = run->measurements->pdata[i];
         g_auto(Series) old = measurement->series;
-        g_autofree char *metric = harness_metric(&old);
-        series_init(&measurement->series, benchmark, variant, NULL, metric, NULL);
+        harness_series_init(&measurement->series, &old, benchmark, variant);
         if (measurement->status != STATUS_OK) {
             series_failure_set(run, &measurement->series, series_failure(run, &old));
         }

@@ -10,3 +10,6 @@
 char *harness_metric(const Series *series);
 // Moves every series of the run into that benchmark and variant.
 void harness_adopt(Run *run, const char *benchmark, const char *variant);
+// What that makes of one series.
+void harness_series_init(Series *series, const Series *own, const char *benchmark,
+                         const char *variant);

@@ -2,6 +2,7 @@
 
 #include "runners/interrupt.h"
 #include "tracker/formats/import/collector.h"
+#include "tracker/formats/import/earlier_imports.h"
 #include "tracker/formats/import/harness_series.h"
 #include "tracker/formats/import/import_identity.h"
 #include "tracker/formats/import/run_writer.h"
@@ -30,6 +31,7 @@ static void imported_series_free(gpointer data) {
 
 void import_free(Import *import) {
     g_free(import->file);
+    g_free(import->set_apart_by);
     g_ptr_array_unref(import->machines);
     g_ptr_array_unref(import->series);
     g_ptr_array_unref(import->warnings);
@@ -176,12 +178,16 @@ static bool take(ImportSink *sink, Run *run, GError **error) {
     if (!renaming_apply(state->renaming, run, &is_renamed, error)) {
         return false;
     }
+    settle_machine(state, run);
+    settle_commit(state, run);
+    if (!earlier_imports_name(state->request, sink, state->writer, run, &import->set_apart_by,
+                              error)) {
+        return false;
+    }
     if (state->request->into != NULL) {
         harness_adopt(run, state->request->into, state->request->variant);
         is_renamed = true;
     }
-    settle_machine(state, run);
-    settle_commit(state, run);
     if (!settle_id(state, run, is_renamed, &is_held, error) ||
         (!is_held && !match_stored_units(state, run, error))) {
         return false;
@@ -276,6 +282,14 @@ Import *import_file(const char *path, const ImportRequest *request, GError **err
                         g_strdup_printf("%s: its %u machines all become '%s', and `check` judges "
                                         "only the last; leave --machine out to keep them apart",
                                         import->file, g_hash_table_size(named), request->machine));
+    }
+    if (import->set_apart_by != NULL) {
+        g_ptr_array_add(
+            import->warnings,
+            g_strdup_printf(
+                "%s: its commit has the same series under other conditions, so these are named "
+                "with '%s'; to name both yourself, give each file its --variant",
+                import->file, import->set_apart_by));
     }
     return g_steal_pointer(&import);
 }

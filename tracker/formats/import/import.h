@@ -9,6 +9,8 @@
 #include "tracker/formats/import/importer.h"
 #include "tracker/formats/import/renaming.h"
 
+typedef struct EarlierImports EarlierImports;
+
 // Everything is borrowed.
 typedef struct {
     const Importer *importer; // NULL to detect the format
@@ -26,6 +28,7 @@ typedef struct {
     void *find_data;
     const LogPatterns *patterns; // for the format `log`; else NULL
     ConditionSurvey *survey;     // from import_survey, or NULL
+    EarlierImports *earlier;     // one for all the files of a command
 } ImportRequest;
 
 // One series, over all the machines of a file.
@@ -52,7 +55,8 @@ typedef struct {
     int64_t acceptance_count; // that the store lacked
     GHashTable *commits;      // the set of their ids
     GPtrArray *warnings;
-    GPtrArray *held; // Runs that wait for import_store_held
+    char *set_apart_by; // a condition in which it differs from an earlier import, or NULL
+    GPtrArray *held;    // Runs that wait for import_store_held
 } Import;
 
 // Reads several files ahead, so that the first is named by what sets it apart from the last. NULL

@@ -52,7 +52,9 @@ struct RowRuns {
     GHashTable *waiting_by_key;
     GQueue waiting;
     size_t waiting_bytes;
-    Kind *last_kind; // the next row is likely to be of these
+    GHashTable *let_go; // the key_hash of each run that went to make room, and may not be whole
+    guint short_count;  // of the runs that had fewer rows than they announced
+    Kind *last_kind;    // the next row is likely to be of these
     WaitingRun *last_run;
     GString *key;
     GString *last_time;
@@ -86,6 +88,7 @@ RowRuns *row_runs_new(const TextInput *input, ImportSink *sink) {
         .kinds_by_key = g_hash_table_new((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal),
         .kinds = g_ptr_array_new_with_free_func(kind_free),
         .waiting_by_key = g_hash_table_new((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal),
+        .let_go = g_hash_table_new(NULL, NULL),
         .key = g_string_new(NULL),
         .last_time = g_string_new(NULL),
         .last_time_us = NO_TIME,
@@ -100,6 +103,7 @@ void row_runs_free(RowRuns *runs) {
     g_ptr_array_unref(runs->kinds);
     g_hash_table_unref(runs->waiting_by_key);
     g_queue_clear_full(&runs->waiting, waiting_run_free);
+    g_hash_table_unref(runs->let_go);
     g_string_free(runs->key, TRUE);
     g_string_free(runs->last_time, TRUE);
     g_hash_table_unref(runs->passed_over);
@@ -202,11 +206,27 @@ static Kind *find_kind(RowRuns *runs, const RowCells *row, GError **error) {
     return runs->last_kind = kind;
 }
 
+// The keys of a million runs would take more room than was made.
+static gpointer key_hash(const GString *key) {
+    g_autofree char *hex =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA1, (guchar *)key->str, key->len);
+    hex[2 * sizeof(gsize)] = '\0';
+    return GSIZE_TO_POINTER(g_ascii_strtoull(hex, NULL, 16));
+}
+
 static WaitingRun *find_run(RowRuns *runs, const RowCells *row, GError **error) {
     write_key(runs->key, row, run_columns);
     WaitingRun *waiting = runs->last_run != NULL && is_key(runs->key, runs->last_run->key)
                               ? runs->last_run
                               : g_hash_table_lookup(runs->waiting_by_key, runs->key);
+    if (waiting == NULL && g_hash_table_size(runs->let_go) > 0 &&
+        g_hash_table_contains(runs->let_go, key_hash(runs->key))) {
+        input_fail(error, runs->file, row->line,
+                   "this row is too far from the others of its run, since only %d MiB of rows can "
+                   "wait; sort the file by commit, machine and run",
+                   ROW_RUNS_HELD_MIB);
+        return NULL;
+    }
     if (waiting == NULL) {
         waiting = g_new(WaitingRun, 1);
         *waiting = (WaitingRun){.key = g_string_new_len(runs->key->str, (gssize)runs->key->len),
@@ -297,6 +317,10 @@ static bool collect_rows(RowRuns *runs, const WaitingRun *waiting, bool with_tim
     return true;
 }
 
+static bool is_short(const WaitingRun *waiting) {
+    return waiting->values->len < (guint)waiting->announced_rows;
+}
+
 static bool release_run(RowRuns *runs, GList *link, GError **error) {
     WaitingRun *waiting = link->data;
     RowCells row = read_key(runs, waiting->key, waiting->line);
@@ -308,6 +332,7 @@ static bool release_run(RowRuns *runs, GList *link, GError **error) {
     conditions_swap(conditions, of_last_row);
     bool is_whole =
         waiting->announced_rows == 0 || waiting->values->len == (guint)waiting->announced_rows;
+    runs->short_count += is_short(waiting);
     runs->sink->source = (RunSource){.name = *row.cells[COLUMN_run] ? row.cells[COLUMN_run] : NULL,
                                      .name_is_id = row_cells_have_run_id(&row),
                                      .is_whole = is_whole,
@@ -329,11 +354,12 @@ static bool release_ready(RowRuns *runs, GError **error) {
     while (runs->waiting.head != NULL) {
         GList *link = runs->waiting.head;
         const WaitingRun *first = link->data;
-        if (first->announced_rows == 0 || first->values->len < (guint)first->announced_rows) {
+        if (first->announced_rows == 0 || is_short(first)) {
             link = first == runs->last_run ? link->next : link;
             if (link == NULL || runs->waiting_bytes <= (size_t)ROW_RUNS_HELD_MIB << 20) {
                 break;
             }
+            g_hash_table_add(runs->let_go, key_hash(((const WaitingRun *)link->data)->key));
         }
         if (!release_run(runs, link, error)) {
             return false;
@@ -383,6 +409,14 @@ bool row_runs_add(RowRuns *runs, const RowCells *row, double value, GError **err
 
 bool row_runs_finish(RowRuns *runs, GError **error) {
     while (runs->waiting.head != NULL) {
+        const WaitingRun *waiting = runs->waiting.head->data;
+        // A filter leaves many runs short, and a cut only the last.
+        if (runs->waiting.length == 1 && runs->short_count == 0 && is_short(waiting)) {
+            collector_warn(runs->collector, waiting->line,
+                           "the last run has only %u of its %d rows; unless the file was filtered, "
+                           "it was cut off",
+                           waiting->values->len, waiting->announced_rows);
+        }
         if (!release_run(runs, runs->waiting.head, error)) {
             return false;
         }

@@ -2,7 +2,8 @@
 //
 // Rows that agree on the commit, the machine and every other fact of a run are one run, wherever
 // they stand. Runs go to the sink in the order of their first rows: as soon as they have the rows
-// that they announce, or when more than ROW_RUNS_HELD_MIB are waiting, or at the end.
+// that they announce, or when more than ROW_RUNS_HELD_MIB are waiting, or at the end. A row
+// whose run has gone to make room is refused.
 #pragma once
 
 #include "tracker/formats/rows/row_cells.h"
