@@ -1,4 +1,5 @@
 // The whole history: every stored commit, read by series or in one pass.
+#include "store/damage.h"
 #include "tracker/history/history_aliases.h"
 #include "tracker/history/loader.h"
 
@@ -7,7 +8,9 @@
 
 static bool read_points(Loader *loader, GError **error) {
     Store *store = loader->query->store;
-    if (g_hash_table_size(loader->routes) > INDEXED_READ_SHARE * loader->stored->len) {
+    // A run that is damaged in one series is left out of all.
+    if (g_hash_table_size(loader->routes) > INDEXED_READ_SHARE * loader->stored->len ||
+        store_may_be_damaged(store)) {
         return store_each_point(store, NULL, loader_take_point, loader, error);
     }
     g_autoptr(GList) routes = g_hash_table_get_values(loader->routes);

@@ -23,7 +23,8 @@ def test_a_damaged_run_is_named_left_out_and_healed_in_a_large_store(project):
     project.paceline("sync", "../peer")
     sound = project.json("history")
     flip(project.db)
-    for command in (["check", "c3"], ["history"], ["export", "--benchmark", "kernel"]):
+    for command in (["check", "c3"], ["history"], ["history", "--series", "sound"],
+                    ["export", "--benchmark", "kernel"]):
         done = project.paceline(*command, "--json")
         assert done.stderr.count(f"run {bad['id']} at c2 is damaged") == 1
         assert not any(text in done.stdout for text in ("10000019", "e+09", "77777"))
