@@ -145,6 +145,10 @@ static void take_event(Reader *reader, const WatchEvent *event) {
     trace->sensitive |= event->kind == EVENT_SENSITIVE;
     reader->unseen |= event->kind == EVENT_UNSEEN;
     trace->whole = event->kind == EVENT_END && !reader->unseen;
+    if (event->kind == EVENT_STOPPED) {
+        trace->was_stopped = true;
+        trace->stopped_at = event->first;
+    }
     if (event->kind == EVENT_PROCESS) {
         const Process *parent =
             g_hash_table_lookup(reader->processes, GUINT_TO_POINTER(event->first));
@@ -209,6 +213,10 @@ Trace *trace_run(Launcher *launcher, const LaunchSpec *spec, const TraceRequest 
     for (size_t i = 0; i < G_N_ELEMENTS(start); i++) {
         g_ptr_array_add(argv, (char *)start[i]);
     }
+    if (request->guarded != NULL) {
+        g_ptr_array_extend(argv, (GPtrArray *)request->guarded, NULL, NULL);
+    }
+    g_ptr_array_add(argv, "--");
     for (const char *const *word = spec->argv; *word != NULL; word++) {
         g_ptr_array_add(argv, (char *)*word);
     }

@@ -33,8 +33,9 @@ typedef struct Invocation {
 } Invocation;
 
 typedef struct {
-    bool whole; // it could be watched, and nothing that it did escaped notice
-
+    bool whole;       // it could be watched, and nothing that it did escaped notice
+    bool was_stopped; // before it could change the guarded path with this index:
+    guint stopped_at;
     bool network;
     bool sensitive;         // it may go another way when it is not watched, as under LeakSanitizer
     int threads;            // that were started, besides each process's first
@@ -47,6 +48,7 @@ typedef struct {
     const char *root; // the checkout, or NULL
     bool unshares;    // a file there gets its own copy before it is written, if it has other links
     const char *keep; // a folder for what linkers read. Without one, ACCESS_LOOK is recorded
+    const GPtrArray *guarded; // absolute paths that it must not change; may be NULL
 } TraceRequest;
 
 // launcher_run, watched. A program that cannot be started exits with 127.

@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-// `paceline-launch --watch LOG ROOT KEEP PROGRAM ARG...` runs the program and ends as it does.
+// `paceline-launch --watch LOG ROOT KEEP GUARDED... -- PROGRAM ARG...` runs the program and ends as
+// it does, or kills it before it changes anything in one of the GUARDED files and folders.
 //
 // A file under ROOT that has other hard links gets its own copy before it is changed. With a KEEP
 // folder, what a linker reads from ROOT or from temporary files is kept there. With "" instead,
@@ -27,6 +28,7 @@ typedef enum {
     EVENT_NETWORK,   // it reached a server, which may give another answer next time
     EVENT_SENSITIVE, // it did something that may go another way when it is not watched
     EVENT_UNSEEN,    // it did something that cannot be followed
+    EVENT_STOPPED,   // `first` is the number of the guarded path that it was about to change
     EVENT_END,       // the log is whole
 } EventKind;
 

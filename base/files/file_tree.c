@@ -193,3 +193,10 @@ bool file_tree_link(const char *from, const char *to, GError **error) {
     file_tree_set_time(to, file_tree_time_ns(&status));
     return copied;
 }
+
+bool file_tree_is_one_file(const char *one, const char *other) {
+    struct stat first;
+    struct stat second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -33,6 +33,9 @@ bool file_tree_copy(const char *from, const char *to, GError **error);
 // Whether two files, or two links, have the same content and owner's execute bit.
 bool file_tree_same(const char *one, const char *other);
 
+// Whether both paths lead to the very same file or folder, through links.
+bool file_tree_is_one_file(const char *one, const char *other);
+
 // The SHA-256 of a file's content, through links. NULL, with errno set, if it cannot be read.
 char *file_tree_digest(const char *path);
 // The time of its last modification, since the epoch.

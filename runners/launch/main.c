@@ -175,7 +175,7 @@ int main(int argc, char **argv) {
     if (argc > 3 && strcmp(argv[1], LAUNCH_RANK) == 0) {
         return rank_start(argv + 2);
     }
-    if (argc > 5 && strcmp(argv[1], LAUNCH_WATCH) == 0) {
+    if (argc > 6 && strcmp(argv[1], LAUNCH_WATCH) == 0) {
         return watch_command(argv + 2);
     }
     if (argc != 1 || fcntl(LAUNCH_SOCKET_FD, F_SETFD, FD_CLOEXEC) != 0) {

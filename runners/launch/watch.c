@@ -60,13 +60,17 @@ static void attend(Watch *watch, Thread *threads, pid_t id, int status) {
     } else if (event == PTRACE_EVENT_EXEC) {
         watch_stop_at_exec(watch, id, &threads[id]);
     }
+    if (watch->must_end) {
+        return;
+    }
     // One that a signal has stopped stays so until it is continued.
     bool stays = event == PTRACE_EVENT_STOP && stop_signal != SIGTRAP;
     ptrace(stays ? PTRACE_LISTEN : PTRACE_CONT, id, 0L, event == 0 ? (long)stop_signal : 0L);
 }
 
+// When the watcher ends, the kernel kills all that it follows.
 static int follow(Watch *watch, Thread *threads, pid_t command) {
-    for (;;) {
+    while (!watch->must_end) {
         int status = 0;
         pid_t id = waitpid(-1, &status, __WALL);
         if (id < 0 && errno != EINTR) {
@@ -83,6 +87,7 @@ static int follow(Watch *watch, Thread *threads, pid_t command) {
             threads[id] = (Thread){0};
         }
     }
+    return W_EXITCODE(EXIT_FAILURE, 0);
 }
 
 static int end_as(int status) {
@@ -95,14 +100,14 @@ static int end_as(int status) {
 }
 
 // It waits to hear whether it has a tracer, without which the filter would fail its calls.
-static pid_t start_command(char **argv, bool with_looks) {
+static pid_t start_command(char **argv, const Watch *watch) {
     int gate[2];
     pid_t command = pipe2(gate, O_CLOEXEC) == 0 ? fork() : -1;
     char is_traced = 0;
     if (command == 0) {
         close(gate[1]);
         if (read(gate[0], &is_traced, 1) == 1 && is_traced) {
-            watch_calls_install(with_looks);
+            watch_calls_install(*watch->keep == '\0', watch->guard.count > 0);
         }
         execvp(argv[0], argv);
         _exit(NOT_STARTED);
@@ -123,14 +128,16 @@ int watch_command(char **arguments) {
                    .root = arguments[1],
                    .keep = arguments[2],
                    .started_s = time(NULL) - 1,
-                   .own_stdout = output.st_ino};
+                   .own_stdout = output.st_ino,
+                   .guard = watch_guard_new(arguments + 3)};
     Thread *threads = calloc(MOST_IDS, sizeof *threads);
-    pid_t command = watch.log.file != NULL && threads != NULL
-                        ? start_command(arguments + 3, *watch.keep == '\0')
+    pid_t command = watch.log.file != NULL && threads != NULL && watch.guard.files != NULL
+                        ? start_command(arguments + 4 + watch.guard.count, &watch)
                         : -1;
     if (command < 0) {
         perror("paceline-launch cannot watch the command");
         free(threads);
+        free(watch.guard.files);
         return NOT_STARTED;
     }
     // The command gets it too, and may have things to put away first.
@@ -141,5 +148,6 @@ int watch_command(char **arguments) {
     }
     fclose(watch.log.file);
     free(threads);
+    free(watch.guard.files);
     return end_as(status);
 }

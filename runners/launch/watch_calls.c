@@ -39,6 +39,8 @@ static const WatchedCall calls[] = {
     {SYS_utimensat, CALL_RETOUCH, true},
     {SYS_renameat2, CALL_MOVE, true},
     {SYS_linkat, CALL_MOVE, true},
+    {SYS_unlinkat, CALL_REMOVE, true},
+    {SYS_mkdirat, CALL_MAKE, true},
     {SYS_connect, CALL_CONNECT, false},
     {SYS_ptrace, CALL_SENSITIVE, false},
     {SYS_chroot, CALL_UNSEEN, false},
@@ -59,6 +61,9 @@ static const WatchedCall calls[] = {
     {SYS_utimes, CALL_RETOUCH, false},
     {SYS_rename, CALL_MOVE, false},
     {SYS_link, CALL_MOVE, false},
+    {SYS_unlink, CALL_REMOVE, false},
+    {SYS_rmdir, CALL_REMOVE, false},
+    {SYS_mkdir, CALL_MAKE, false},
     {SYS_stat, CALL_LOOK, false},
     {SYS_lstat, CALL_LOOK, false},
     {SYS_access, CALL_LOOK, false},
@@ -88,7 +93,7 @@ static bool install(const struct sock_fprog *program) {
            syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, program) == 0;
 }
 
-bool watch_calls_install(bool with_looks) {
+bool watch_calls_install(bool with_looks, bool with_guard) {
     struct sock_filter steps[2 * CALL_COUNT + 5] = {
         load(offsetof(struct seccomp_data, arch)),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OWN_ARCHITECTURE, 1, 0),
@@ -97,7 +102,8 @@ bool watch_calls_install(bool with_looks) {
     };
     struct sock_fprog program = {4, steps};
     for (unsigned i = 0; i < CALL_COUNT; i++) {
-        if (with_looks || calls[i].kind != CALL_LOOK) {
+        bool is_for_guard = calls[i].kind == CALL_REMOVE || calls[i].kind == CALL_MAKE;
+        if (is_for_guard ? with_guard : with_looks || calls[i].kind != CALL_LOOK) {
             steps[program.len++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
                                                                 (unsigned)calls[i].number, 0, 1);
             steps[program.len++] = answer(SECCOMP_RET_TRACE | i);

@@ -10,7 +10,9 @@ typedef enum {
     CALL_EXEC,
     CALL_WRITE,
     CALL_RETOUCH, // changes a mode or a time
-    CALL_MOVE,    // or links: the new path follows the old, each with its folder if it has one
+    CALL_REMOVE,
+    CALL_MAKE, // a folder
+    CALL_MOVE, // or links: the new path follows the old, each with its folder if it has one
     CALL_CONNECT,
     CALL_SENSITIVE,
     CALL_UNSEEN,
@@ -27,4 +29,4 @@ typedef struct {
 const WatchedCall *watch_calls_find(unsigned data);
 
 // Has this process and its descendants stop at those calls, for their tracer.
-bool watch_calls_install(bool with_looks);
+bool watch_calls_install(bool with_looks, bool with_guard);

@@ -98,7 +98,30 @@ static bool take_path(const Stop *stop, const WatchedCall *call, const uint64_t 
            (int)(PATH_MAX - length);
 }
 
-static void note_write(const Stop *stop, EventKind kind, const char *path) {
+static void guard(const Stop *stop, const char *path, bool follows_link) {
+    int found = watch_guard_find(&stop->watch->guard, path, follows_link);
+    if (found >= 0) {
+        watch_log_event(&stop->watch->log, EVENT_STOPPED, 0, (uint32_t)found, 0);
+        stop->watch->must_end = true;
+    }
+}
+
+// Fortran opens its input for writing too, and settles for reading if that is refused.
+static void guard_opening(const Stop *stop, const char *path, uint64_t flags) {
+    struct stat status;
+    if (stop->watch->guard.count == 0) {
+        return;
+    }
+    bool exists = stat(path, &status) == 0;
+    if (exists
+            ? (flags & O_ACCMODE) != O_RDONLY && S_ISREG(status.st_mode) && access(path, W_OK) == 0
+            : (flags & O_CREAT) != 0) {
+        guard(stop, path, exists);
+    }
+}
+
+static void note_write(const Stop *stop, EventKind kind, const char *path, uint64_t flags) {
+    guard_opening(stop, path, flags);
     watch_files_unshare(stop->watch->root, path);
     log_path(stop, kind, path);
 }
@@ -115,7 +138,7 @@ static void note_open(const Stop *stop, const char *path, uint64_t flags) {
     char name[128];
     if ((flags & O_ACCMODE) != O_RDONLY || (flags & O_CREAT)) {
         note_write(stop, (flags & O_APPEND) && !(flags & O_TRUNC) ? EVENT_APPEND : EVENT_WRITE,
-                   path);
+                   path, flags);
     } else if (fnmatch("/proc/*/status", path, 0) == 0) {
         log_flag(stop, EVENT_SENSITIVE);
     } else if (stop->thread->is_linker && *watch->keep != '\0' &&
@@ -175,14 +198,23 @@ static void note_path_call(const Stop *stop, const WatchedCall *call, const uint
         }
         break;
     case CALL_WRITE:
-        note_write(stop, EVENT_WRITE, path);
+        note_write(stop, EVENT_WRITE, path, O_WRONLY | O_CREAT);
+        break;
+    case CALL_REMOVE:
+    case CALL_MAKE:
+        if ((lstat(path, &status) == 0) == (call->kind == CALL_REMOVE)) {
+            guard(stop, path, false);
+        }
         break;
     case CALL_RETOUCH:
+        guard(stop, path, true);
         watch_files_unshare(stop->watch->root, path);
         break;
     case CALL_MOVE:
+        guard(stop, path, false);
         log_path(stop, EVENT_READ, path);
         if (take_path(stop, call, &arguments, path)) {
+            guard(stop, path, false);
             log_path(stop, EVENT_WRITE, path);
         }
         break;

@@ -1,6 +1,7 @@
 // What the watcher makes of a thread that has stopped at a system call, or has started a program.
 #pragma once
 
+#include "runners/launch/watch_guard.h"
 #include "runners/launch/watch_log.h"
 
 #include <sys/types.h>
@@ -11,7 +12,9 @@ typedef struct {
     const char *keep; // "" for none
     time_t started_s;
     ino_t own_stdout;
+    Guard guard;
     bool saw_a_call;
+    bool must_end; // the thread that stopped last is about to change a guarded file
 } Watch;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "base/files/file_tree.h"
 #include "variants/builds/build_environment.h"
 #include "variants/builds/building.h"
+#include "variants/builds/dataset_links.h"
 #include "variants/git/repo_private.h"
 
 #include <string.h>
@@ -234,7 +235,8 @@ static bool share_tree(BuildTask *task, const char *use_key, GError **error) {
         return true;
     }
     if (!place_build(task, built->tree->path, error) ||
-        !overlays_link(build->overlays, build->path, error) || !build_task_enter(task, error)) {
+        !dataset_links_make(built->tree, build->overlays, error) ||
+        !build_task_enter(task, error)) {
         return false;
     }
     if (build->ok && g_str_equal(task->setup_digest, built->setup_digest)) {

@@ -94,6 +94,11 @@ char *build_program_hash(const Build *build, const char *path);
 // The same for any one file, by its absolute path. NULL if it cannot be read.
 char *build_file_hash(const Build *build, const char *path);
 
+// trace_run for a command in its checkout; `keep` is as in a TraceRequest. If the trace
+// `was_stopped`, the command was about to change a dataset, and can now be run again on a copy.
+Trace *build_watch(Builder *builder, const Build *build, const LaunchSpec *spec, const char *keep,
+                   LaunchResult *result, GError **error);
+
 // What the build did; NULL if there was none.
 const BuildRecord *build_record(const Build *build);
 // Whether a Makefile or another script that the build read uses this variable.

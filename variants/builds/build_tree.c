@@ -2,6 +2,7 @@
 
 #include "base/files/file_kind.h"
 #include "base/files/file_tree.h"
+#include "variants/builds/dataset_links.h"
 #include "variants/builds/edits.h"
 #include "variants/builds/laying.h"
 
@@ -50,10 +51,13 @@ static BuildTree *try_key(const char *cache, char *key, GError **error) {
     *tree = (BuildTree){.entry = cache_entry_try_open(cache, CACHE_CHECKOUTS, key, error),
                         .key = key,
                         .sources = checkout_files_new(),
+                        .dataset_copies =
+                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                         .untracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (tree->entry == NULL) {
         return NULL;
     }
+    dataset_links_remove_copies(tree);
     g_autoptr(GHashTable) stamp = cache_entry_read_stamp(tree->entry);
     tree->last_build = stamp ? g_strdup(g_hash_table_lookup(stamp, LAST_BUILD)) : NULL;
     g_autofree char *folder = g_path_get_dirname(cache_entry_content(tree->entry));
@@ -81,6 +85,10 @@ BuildTree *build_tree_acquire(const char *cache, const char *pool, const char *p
 }
 
 void build_tree_free(BuildTree *tree) {
+    if (g_hash_table_size(tree->dataset_copies) > 0) {
+        dataset_links_remove_copies(tree);
+    }
+    g_hash_table_unref(tree->dataset_copies);
     cache_entry_free(tree->entry);
     g_free(tree->key);
     g_free(tree->path);

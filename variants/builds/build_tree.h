@@ -16,7 +16,8 @@ typedef struct {
     GHashTable *sources;   // CheckoutFiles: all that is there before the build, overlays aside
     GHashTable *untracked; // the set of those that leave the working tree clean, though its commit
                            // lacks them
-    char *last_build;      // the key of the build that it held last, or NULL
+    GHashTable *dataset_copies; // their paths, by that of the dataset; see dataset_links.h
+    char *last_build;           // the key of the build that it held last, or NULL
 } BuildTree;
 
 // The one with the key `preferred` if that is free; else the least recently used of the `pool`

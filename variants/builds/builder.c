@@ -1,5 +1,6 @@
 // The builder, its results, and running one step of a recipe.
 #include "variants/builds/builder_private.h"
+#include "variants/builds/dataset_links.h"
 
 #include "base/files/file_text.h"
 #include "base/files/file_tree.h"
@@ -96,6 +97,15 @@ bool build_fail_by(Build *build, const char *step, const LaunchSpec *spec,
     return true;
 }
 
+Trace *build_watch(Builder *builder, const Build *build, const LaunchSpec *spec, const char *keep,
+                   LaunchResult *result, GError **error) {
+    TraceRequest request = {.root = build->path, .unshares = build->built != NULL, .keep = keep};
+    return build->built != NULL
+               ? dataset_links_watch(build->built->tree, build->overlays, builder->launcher, spec,
+                                     request, result, error)
+               : trace_run(builder->launcher, spec, &request, result, error);
+}
+
 bool build_run_step(Builder *builder, Build *build, Step *step, const LaunchSpec *spec,
                     GError **error) {
     // A script of several lines stops at the first that fails, as in CI files.
@@ -105,12 +115,15 @@ bool build_run_step(Builder *builder, Build *build, Step *step, const LaunchSpec
     LaunchSpec in_shell = *spec;
     in_shell.argv = argv;
     LaunchResult result;
-    step->trace = step->request
-                      ? trace_run(builder->launcher, &in_shell, step->request, &result, error)
-                      : NULL;
-    if (step->request ? step->trace == NULL
-                      : !launcher_run(builder->launcher, &in_shell, &result, error)) {
+    const Build *place = step->watched_in;
+    step->trace = place ? build_watch(builder, place, &in_shell, step->keep, &result, error) : NULL;
+    if (place ? step->trace == NULL : !launcher_run(builder->launcher, &in_shell, &result, error)) {
         return false;
+    }
+    // What it read and wrote in the copy of a dataset is gone by the next command.
+    if (place != NULL && place->built != NULL &&
+        g_hash_table_size(place->built->tree->dataset_copies) > 0) {
+        step->trace->whole = false;
     }
     step->exited = result.end == LAUNCH_EXITED;
     return launch_succeeded(&result) || build_fail_by(build, step->name, &in_shell, &result, error);

@@ -49,9 +49,10 @@ Surroundings builder_surroundings(Builder *builder, const char *const *envp);
 typedef struct {
     const char *name; // "the build"
     const char *command;
-    const TraceRequest *request; // NULL: it is not watched
-    Trace *trace;                // the result, if it was watched
-    bool exited;                 // by itself, not by a time-out or a signal
+    const Build *watched_in; // whose checkout it runs in; NULL if it is not watched
+    const char *keep;        // as in a TraceRequest
+    Trace *trace;            // the result, if it was watched
+    bool exited;             // by itself, not by a time-out or a signal
 } Step;
 
 // Runs it as `spec` says. If it fails, so does `build`. False only with a RUNNER_ERROR.

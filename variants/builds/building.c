@@ -3,6 +3,7 @@
 #include "base/files/file_tree.h"
 #include "variants/builds/build_environment.h"
 #include "variants/builds/compile_calls.h"
+#include "variants/builds/dataset_links.h"
 #include "variants/builds/incremental.h"
 #include "variants/git/git_folder.h"
 
@@ -12,8 +13,9 @@
 #define STAMP_CONDITIONS "conditions"
 
 typedef enum {
-    ATTEMPT_DONE, // whether the build failed or not
-    ATTEMPT_VOID, // it says nothing about a build from nothing, or one that is not watched
+    ATTEMPT_DONE,  // whether the build failed or not
+    ATTEMPT_VOID,  // it says nothing about a build from nothing, or one that is not watched
+    ATTEMPT_AGAIN, // watched, and from nothing
     ATTEMPT_ERROR,
 } Attempt;
 
@@ -177,7 +179,8 @@ static Attempt attempt(BuildTask *task, SavedBuild *earlier, GHashTable *changed
     g_autofree char *kept = saved_build_path(saved, "kept", NULL);
     Step step = {.name = name,
                  .command = task->recipe->command,
-                 .request = watched ? &(TraceRequest){tree->path, true, kept} : NULL};
+                 .watched_in = watched ? build : NULL,
+                 .keep = kept};
     int64_t started_ns = g_get_real_time() * 1000;
     g_autoptr(GHashTable) times = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     if (earlier != NULL) {
@@ -186,8 +189,11 @@ static Attempt attempt(BuildTask *task, SavedBuild *earlier, GHashTable *changed
     bool ran = build_run_step(task->builder, build, &step, &spec, error);
     g_autoptr(Trace) trace = step.trace;
     // `make clean` may have removed the links.
-    if (!ran || !overlays_link(task->sources.overlays, tree->path, error)) {
+    if (!ran || !dataset_links_make(tree, task->sources.overlays, error)) {
         return ATTEMPT_ERROR;
+    }
+    if (trace != NULL && trace->was_stopped) {
+        return ATTEMPT_AGAIN;
     }
     if (!build->ok) {
         return step.exited && (earlier || (trace && (trace->sensitive || !trace->whole)))
@@ -270,7 +276,8 @@ bool building_run(BuildTask *task, const char *why, GError **error) {
     g_autoptr(SavedBuild) earlier =
         watched && task->source == NULL ? find_earlier(task, &changed) : NULL;
     Attempt outcome = attempt(task, earlier, changed, watched, error);
-    if (outcome == ATTEMPT_VOID && earlier != NULL) {
+    outcome = outcome == ATTEMPT_VOID && earlier != NULL ? ATTEMPT_AGAIN : outcome;
+    while (outcome == ATTEMPT_AGAIN) {
         outcome = attempt_afresh(task, true, error);
     }
     if (outcome == ATTEMPT_VOID) {

@@ -1,4 +1,4 @@
-// A benchmark's input files, which are linked into checkouts and never copied.
+// A benchmark's input files, which are linked into checkouts.
 #pragma once
 
 #include "variants/builds/overlays.h"

@@ -164,14 +164,17 @@ static bool fill(Builder *builder, const Build *build, const DataRecipe *recipe,
         recipe->starting(recipe->data);
     }
     int64_t started_ns = g_get_real_time() * 1000;
-    TraceRequest request = {build->path, build->built != NULL, NULL};
     Step step = {.name = "`generate`",
                  .command = recipe->command,
-                 .request = builder_can_watch(builder) ? &request : NULL};
+                 .watched_in = builder_can_watch(builder) ? build : NULL};
     bool ran = run_generator(builder, data, &step, spec, error);
+    while (ran && step.trace != NULL && step.trace->was_stopped) {
+        g_clear_pointer(&step.trace, trace_free);
+        ran = run_generator(builder, data, &step, spec, error);
+    }
     g_autoptr(Trace) trace = step.trace;
     if (ran && !data->outcome->ok && trace != NULL && (trace->sensitive || !trace->whole)) {
-        step.request = NULL;
+        step.watched_in = NULL;
         ran = run_generator(builder, data, &step, spec, error);
     }
     if (!ran) {

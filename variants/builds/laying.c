@@ -4,6 +4,7 @@
 #include "base/files/file_tree.h"
 #include "runners/interrupt.h"
 #include "variants/builds/build.h"
+#include "variants/builds/dataset_links.h"
 #include "variants/builds/sources.h"
 #include "variants/git/repo_private.h"
 
@@ -95,7 +96,7 @@ bool laying_overlays(BuildTree *tree, const TreeSources *sources, GError **error
         const Overlay *overlay = order->pdata[i];
         if (overlay->kind == OVERLAY_DATASET) {
             g_hash_table_foreach_remove(tree->sources, lies_in, overlay->path);
-            laid = overlay_link(overlay, tree->path, error);
+            laid = dataset_link(tree, sources->overlays, overlay, error);
         } else {
             laid = (overlay->kind == OVERLAY_SOURCE ? copy_source : apply_patch)(tree, sources,
                                                                                  overlay, error);

@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void overlay_free(void *data) {
     Overlay *overlay = data;
@@ -82,19 +81,12 @@ const Overlay *overlays_covering(const GPtrArray *overlays, unsigned kinds, cons
     return NULL;
 }
 
-static bool is_in(const Overlay *overlay, const char *root) {
-    g_autofree char *path = g_build_filename(root, overlay->path, NULL);
-    struct stat there;
-    struct stat origin;
-    return stat(path, &there) == 0 && stat(overlay->origin, &origin) == 0 &&
-           there.st_dev == origin.st_dev && there.st_ino == origin.st_ino;
-}
-
 bool overlays_are_in(const GPtrArray *overlays, const char *root) {
     for (guint i = 0; i < overlays->len; i++) {
         const Overlay *overlay = overlays->pdata[i];
+        g_autofree char *path = g_build_filename(root, overlay->path, NULL);
         if (overlay->kind == OVERLAY_PATCH || overlay->rev || overlay->build ||
-            !is_in(overlay, root)) {
+            !file_tree_is_one_file(path, overlay->origin)) {
             return false;
         }
     }
@@ -146,20 +138,4 @@ char *overlays_describe_sources(const GPtrArray *overlays) {
         }
     }
     return g_string_free(text, FALSE);
-}
-
-bool overlay_link(const Overlay *dataset, const char *root, GError **error) {
-    g_autofree char *path = g_build_filename(root, dataset->path, NULL);
-    return is_in(dataset, root) ||
-           (file_tree_make_parents(root, dataset->path, error) && file_tree_remove(path, error) &&
-            (symlink(dataset->origin, path) == 0 || file_tree_fail("link", path, error)));
-}
-
-bool overlays_link(const GPtrArray *overlays, const char *root, GError **error) {
-    bool linked = true;
-    for (guint i = 0; linked && i < overlays->len; i++) {
-        const Overlay *overlay = overlays->pdata[i];
-        linked = overlay->kind != OVERLAY_DATASET || overlay_link(overlay, root, error);
-    }
-    return linked;
 }

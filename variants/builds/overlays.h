@@ -48,7 +48,3 @@ char *overlays_key(const GPtrArray *overlays, unsigned kinds, bool with_own_buil
 const char **overlays_skipped_submodules(const GPtrArray *overlays, const char *const *skipped);
 // A line for each source: "bench at v1.2 (COMMIT)" or "drivers as of today (DIGEST)".
 char *overlays_describe_sources(const GPtrArray *overlays);
-
-// Makes the link of a dataset under `root`, if it is missing; and those of all the datasets.
-bool overlay_link(const Overlay *dataset, const char *root, GError **error);
-bool overlays_link(const GPtrArray *overlays, const char *root, GError **error);

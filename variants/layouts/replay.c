@@ -62,7 +62,7 @@ Trace *replay_watched(Replay *replay, const BuildStep *step, GPtrArray *words,
                       LaunchResult *result) {
     g_autofree char *start = build_record_expand(step->directory, replay->build->path);
     LaunchSpec spec = spec_of(replay, start, words);
-    TraceRequest request = {replay->build->path, true, replay->folder};
+    TraceRequest request = {.root = replay->build->path, .unshares = true, .keep = replay->folder};
     g_autoptr(Trace) trace =
         replay->stop ? NULL
                      : trace_run(replay->builder->launcher, &spec, &request, result, &replay->stop);

@@ -170,8 +170,7 @@ static Status status_of_end(const LaunchResult *result) {
 }
 
 Trace *target_watch(Target *target, const LaunchSpec *spec, GError **error) {
-    TraceRequest request = {target->build->path, target->build->built != NULL, NULL};
-    return trace_run(target->session->launcher, spec, &request, &target->last, error);
+    return build_watch(target->session->builder, target->build, spec, NULL, &target->last, error);
 }
 
 static bool run_prepare(Target *target, LaunchSpec spec, Trace **trace, GError **error) {
@@ -179,7 +178,7 @@ static bool run_prepare(Target *target, LaunchSpec spec, Trace **trace, GError *
     spec.argv = (const char *const *)argv;
     if (trace != NULL) {
         *trace = target_watch(target, &spec, error);
-        if (*trace == NULL || launch_succeeded(&target->last)) {
+        if (*trace == NULL || (*trace)->was_stopped || launch_succeeded(&target->last)) {
             return *trace != NULL;
         }
     }

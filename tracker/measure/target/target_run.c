@@ -131,19 +131,22 @@ static bool hung_by_itself(const Target *target, const Trace *trace) {
 
 // Leaves it ok and without readings if the run must be made again, since it may have failed only
 // for being watched.
-static bool run_watched(Target *target, const RunSetting *setting, GError **error) {
+static bool run_watched(Target *target, const RunSetting *setting, bool *was_stopped,
+                        GError **error) {
     g_autoptr(Trace) preparation = NULL;
     LaunchSpec spec = {0};
     if (!target_prepare(target, setting, &spec, &preparation, error)) {
         return false;
     }
-    if (!target_ok(target)) {
+    *was_stopped = preparation != NULL && preparation->was_stopped;
+    if (!target_ok(target) || *was_stopped) {
         return true;
     }
     int pauses = interrupt_pauses();
     g_autoptr(Trace) trace = target_watch(target, &spec, error);
-    if (trace == NULL) {
-        return false;
+    *was_stopped = trace != NULL && trace->was_stopped;
+    if (trace == NULL || *was_stopped) {
+        return *was_stopped;
     }
     g_autofree char *reason = NULL;
     Status status = target_read(target, &spec, &reason);
@@ -183,9 +186,11 @@ static bool run_plainly(Target *target, const RunSetting *setting, Status *statu
 bool target_warm_up(Target *target, GError **error) {
     RunSetting setting = {.padding = target_random_padding()};
     g_clear_pointer(&target->readings, g_array_unref);
-    if (!target->is_recorded && builder_can_watch(target->session->builder) &&
-        !run_watched(target, &setting, error)) {
-        return false;
+    for (bool is_due = !target->is_recorded && builder_can_watch(target->session->builder);
+         is_due;) {
+        if (!run_watched(target, &setting, &is_due, error)) {
+            return false;
+        }
     }
     return target->readings != NULL || target_run(target, &setting, error);
 }
