@@ -35,6 +35,29 @@ SELF_TIMING = """
     BENCHMARK_MAIN();
 """
 
+# As in nanobench, each lambda gets an instance of `run`, and the same time.
+LAMBDAS = """
+    #include <cstdio>
+    #include <ctime>
+    volatile double sink;
+    __attribute__((noinline)) void culprit() { for (int i = 0; i < TURNS; i++) sink = sink / 3; }
+    __attribute__((noinline)) void steady() { for (int i = 0; i < 9000; i++) sink = sink / 5; }
+    namespace nanobench { struct Bench {
+        template <class Op> __attribute__((noinline)) void run(const char *name, Op op) {
+            long count = 0;
+            for (clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end; count++) op();
+            std::printf("t;%s;op;1;%g;0;0;0;0;0\\n", name, 0.02 / count);
+        }
+    }; }
+    int main() {
+        std::puts("title;name;unit;batch;elapsed;error %;instructions;branches;branch misses;total");
+        nanobench::Bench bench;
+        const char *names[] = {"size 1", "size 2"};
+        for (const char *name : names) bench.run(name, [] { steady(); });
+        bench.run("last", [] { culprit(); });
+    }
+"""
+
 
 def report(**cases):
     """Google Benchmark's JSON. A case has its nanoseconds, a list of them, or an error."""
@@ -187,11 +210,13 @@ def test_old_result_files_are_listed_briefly_and_are_no_history_at_one_commit(pr
 @needs_perf
 @needs("c++", "pkg-config")
 @pytest.mark.skipif(not has_libbenchmark(), reason="not installed: libbenchmark")
-def test_explain_sees_through_a_harness_that_runs_for_a_fixed_time(project):
-    project.commit({"turns": "1000", "micro.cc": SELF_TIMING, "paceline.yaml": """
+@pytest.mark.parametrize("harness", ["google-benchmark", "nanobench"])
+def test_explain_sees_through_a_harness_that_runs_for_a_fixed_time(project, harness):
+    source = LAMBDAS if harness == "nanobench" else SELF_TIMING
+    project.commit({"turns": "1000", "micro.cc": source, "paceline.yaml": f"""
         build: c++ -O1 -DTURNS=$(cat turns) micro.cc -o micro -lbenchmark -pthread
         run: ./micro --benchmark_format=json --benchmark_min_time=0.02
-        format: google-benchmark
+        format: {harness}
         warmup: 0
     """})
     project.commit({"turns": "10000"})

@@ -50,6 +50,10 @@ static Finding *too_few_runs(const ProfiledCase *profiled_case, int direction) {
     } else if (profiled_case->explained->code.regions->len > 0) {
         direction = 0; // it may be how the threads share the same CPU time
     }
+    if (profiled_case->pairs->sides[HEAD]->item->format && !profiled_case->explained->equal_work) {
+        return no_cause("The profiles show no cause; if the harness runs each case for a fixed "
+                        "time, give it a fixed number of iterations");
+    }
     Finding *guess = direction != 0 ? diagnose_code(profiled_case, direction, true) : NULL;
     if (guess == NULL) {
         return no_cause("There were not enough runs to name a cause; give it a larger --budget");
