@@ -38,6 +38,8 @@ char *cache_default_path(void) {
         return g_canonicalize_filename(chosen, NULL);
     }
     g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "paceline", NULL);
+    // It holds copies of sources that others may not be allowed to read.
+    g_mkdir_with_parents(path, 0700);
     return g_canonicalize_filename(path, NULL);
 }
 

@@ -24,7 +24,7 @@ typedef enum {
 
 typedef struct CacheEntry CacheEntry;
 
-// $PACELINE_CACHE, else paceline's folder in the XDG cache, as an absolute path.
+// $PACELINE_CACHE as an absolute path, else paceline's folder in the XDG cache, made if need be.
 char *cache_default_path(void);
 
 // Where the entry for `key`, any text, keeps its content. All on one section have the same length.

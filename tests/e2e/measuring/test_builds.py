@@ -275,3 +275,10 @@ def test_build_timeout_fails_the_commit(project, hung):
     (row,) = project.json("run", code=3)["results"]
     assert row["status"] == "failed" and "timed out after 0.5 s" in row["failure"]
     assert not working_in(project.cache)
+
+
+def test_the_default_cache_is_private(project, tmp_path):
+    project.commit({"paceline.yaml": "{build: 'true', run: 'true'}"})
+    project.paceline("run", "-n", "1", env={"PACELINE_CACHE": ""}, umask=0o022)
+    cache = tmp_path / "home/.cache/paceline"
+    assert any(cache.iterdir()) and cache.stat().st_mode & 0o077 == 0
