@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
@@ -72,6 +73,11 @@ Host *host_detect(void) {
     host->socket_size = detect_socket_size(host);
     host->governor =
         system_file_text(CPU_FOLDER "/cpufreq/scaling_governor", first_cpu(&host->cpus));
+    // Package managers run ldconfig after every library.
+    struct stat status;
+    if (stat("/etc/ld.so.cache", &status) == 0) {
+        host->libraries_changed_us = (int64_t)status.st_mtime * G_USEC_PER_SEC;
+    }
     return host;
 }
 

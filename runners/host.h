@@ -13,9 +13,10 @@ typedef struct {
     char *cpu_model;
     char *gpu_model;
     char *governor;
-    cpu_set_t cpus;  // those that this job may use
-    int cpu_count;   // of `cpus`
-    int socket_size; // physical cores in one socket, at most `cpu_count`
+    cpu_set_t cpus;               // those that this job may use
+    int cpu_count;                // of `cpus`
+    int socket_size;              // physical cores in one socket, at most `cpu_count`
+    int64_t libraries_changed_us; // when one was last installed or upgraded; 0 if it is not known
 } Host;
 
 Host *host_detect(void);

@@ -1,5 +1,6 @@
 """A scratch git repository, and paceline run inside it."""
 
+import glob
 import json
 import os
 import shutil
@@ -24,6 +25,15 @@ def needs(*tools):
     """Skips a test, saying why, unless every one of the tools is on PATH."""
     missing = [tool for tool in tools if shutil.which(tool) is None]
     return pytest.mark.skipif(bool(missing), reason=f"not installed: {', '.join(missing)}")
+
+
+def shifted_clock(shift):
+    """The environment in which the date is off by `shift`, such as +1d. It may skip the test."""
+    libraries = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+    if not libraries:
+        pytest.skip("not installed: libfaketime")
+    return {"LD_PRELOAD": libraries[0], "FAKETIME": shift, "NO_FAKE_STAT": "1",
+            "DONT_FAKE_MONOTONIC": "1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 def has_libbenchmark():

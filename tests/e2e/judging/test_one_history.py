@@ -1,16 +1,14 @@
 """Every command reads the same history, split by workload, with one value for a point."""
 
-import glob
 import shutil
 import subprocess
 
 import pytest
 
 from own_timer import READ_T, printer, row_of_t
-from project import PACELINE
+from project import PACELINE, shifted_clock
 
 CONFIG = "run: ./p\nrepetitions: 2\n" + READ_T
-FAKETIME = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
 
 
 def latest(project, name="default/t"):
@@ -27,12 +25,9 @@ def test_a_clean_run_is_later_than_the_experiment_before_it(project):
     assert "111" in latest(project) and "+800" not in latest(project)
 
 
-@pytest.mark.skipif(not FAKETIME, reason="not installed: libfaketime")
 def test_a_run_from_a_clock_that_was_ahead_hides_no_later_one(project, tmp_path):
     project.commit({"paceline.yaml": CONFIG} | printer(f"1; test ! -e {tmp_path}/broken"))
-    project.paceline("run", env={"LD_PRELOAD": FAKETIME[0], "FAKETIME": "+1d", "NO_FAKE_STAT": "1",
-                                 "DONT_FAKE_MONOTONIC": "1",
-                                 "ASAN_OPTIONS": "verify_asan_link_order=0"})
+    project.paceline("run", env=shifted_clock("+1d"))
     (tmp_path / "broken").touch()
     project.paceline("run", code=3)
     project.paceline("check", code=3)

@@ -7,8 +7,8 @@ import random
 
 import pytest
 
-from own_timer import READ_T, c_printer
-from project import by_name, needs
+from own_timer import READ_T, c_printer, printer
+from project import by_name, needs, shifted_clock
 from records import fill, measurement, run
 
 # The two fastest differ by less than their noise, which comes from a counter.
@@ -85,6 +85,25 @@ def test_an_edit_is_timed_again(project):
     for time_of_a, best in [("1", "a"), ("3", "b"), ("0.5", "a")]:
         project.write({"a": time_of_a})
         assert project.json("rank")["overall"][0]["variant"] == best
+    assert "all from the store" in project.paceline("rank").stderr
+
+
+def test_a_variant_whose_branch_has_moved_is_timed_again(project):
+    project.commit({"paceline.yaml": "run: ./p\nvariants: {here: {}, there: {rev: side}}\n" + READ_T}
+                   | printer(2))
+    for time, best in [(1, "there"), (4, "here")]:
+        project.git("checkout", "-B", "side")
+        project.commit(printer(time))
+        project.git("checkout", "main")
+        for _ in range(2):
+            rows = project.json("rank")["ranking"]
+            assert (rows[0]["variant"], {row["value"] for row in rows}) == (best, {2, time})
+
+
+def test_a_run_from_before_the_systems_libraries_changed_is_timed_again(project):
+    project.commit({"paceline.yaml": "run: ./p\nvariants: {a: {}, b: {}}\n" + READ_T} | printer(2))
+    project.paceline("rank", env=shifted_clock("-20y"))
+    assert "from the store" not in project.paceline("rank").stderr
     assert "all from the store" in project.paceline("rank").stderr
 
 

@@ -68,6 +68,7 @@ char *identity_of_bisection(const Tester *tester, const Commit *oldest, const Co
                                    tester->own.profile};
     g_autoptr(GString) facts = g_string_new(NULL);
     add_facts(facts, setting, G_N_ELEMENTS(setting));
+    g_string_append_printf(facts, "%" G_GINT64_FORMAT "\n", session->host->libraries_changed_us);
     for (guint i = 0; i < session->plan->cases->len; i++) {
         add_case(facts, session->setup.config, session->plan->cases->pdata[i]);
         if (!add_eras(facts, session, session->plan->cases->pdata[i], error)) {

@@ -142,6 +142,9 @@ static bool is_still_valid(Session *session, const Case *item, const Source *sou
                            const Run *stored, bool *valid, GError **error) {
     g_autoptr(Target) target = target_new(session, item, source, error);
     *valid = target != NULL && target_ok(target) == (run_status(stored) != STATUS_BUILD_FAILED) &&
+             g_str_equal(target->run->tree, stored->tree) &&
+             g_str_equal(target->run->kernel, stored->kernel) &&
+             stored->time_us >= session->host->libraries_changed_us &&
              g_str_equal(target->run->compiler, stored->compiler) &&
              !build_flags_differ(target->run->flags, stored->flags) &&
              are_files_unchanged(target, stored);
