@@ -1,6 +1,8 @@
 """The manual's examples work, its links hold, and it names what paceline has and nothing else.
 
-docs/install.md says how to write an example.
+A `yaml` block is loaded as a config, unless it is marked `superbench` or `pipeline`, and a `c`
+block is compiled. An `sh` block is run in the project of manual_project.py, unless it is marked
+`parse-only`. Each line must exit with 0, or say "exits with N".
 """
 
 import re

@@ -12,7 +12,8 @@ enum {
     JUDGED_POINTS = 20,
 };
 // A smaller move is not reported: as a share of the level, in units of noise, and in standard
-// errors of the noise nearby.
+// errors of the noise nearby. A larger least step would spare short series some false alarms under
+// correlated noise, and would miss more of their real steps.
 static const double LEAST_SHARE = 0.007;
 static const double LEAST_STEP = 1.25;
 static const double LEAST_DRIFT = 2;
