@@ -18,7 +18,9 @@
 #define LEFT_OUT_WITH_VALUE "^-M[FTQJ]$"
 #define FILE_MAP "-ffile-prefix-map="
 
-static const char *const GCC_WORDS[] = {"-g", "-fopt-info-vec-inline-optimized-missed-internals",
+// Under version 5, the addr2line of binutils 2.40 puts a header's lines into the main file.
+static const char *const GCC_WORDS[] = {"-g", "-gdwarf-4",
+                                        "-fopt-info-vec-inline-optimized-missed-internals",
                                         "-fdiagnostics-color=never", NULL};
 static const char *const CLANG_WORDS[] = {"-Rpass=^(loop-vectorize|inline)$",
                                           "-Rpass-missed=^(loop-vectorize|inline)$",

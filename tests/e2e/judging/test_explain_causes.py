@@ -257,3 +257,41 @@ def test_code_that_only_moved_is_explained_by_its_placement(project):
     result = project.json("explain", "HEAD~", "HEAD", "--budget", "2s")
     assert (result["finding"]["cause"], result["finding"]["function"]) == ("placement", "spin")
     assert result["cases"][0]["as_built"] > 1
+
+
+@needs("gcc", "valgrind", "objdump", "addr2line")
+def test_a_line_of_a_header_is_placed_in_the_header(project):
+    header = """
+        volatile long sum;
+        void spin(void) {{
+            for (long i = 0; i < 100000; i++)
+                sum += {};
+        }}
+        """
+    project.commit({"paceline.yaml": "build: gcc k.c main.c -o prog\nrun: ./prog\nwarmup: 0\n",
+                    "main.c": "void spin(void);\nint main(void) { spin(); }\n",
+                    "k.c": '#include "k.h"\n', "k.h": header.format("i")})
+    project.commit({"k.h": header.format("i * sum % 7 * i % 11")})
+    [case] = project.json("explain", "HEAD~", "HEAD", *COUNTED)["cases"]
+    assert (case["lines"][0]["file"], case["lines"][0]["line"]) == ("k.h", 4)
+
+
+@on_x86
+@needs("gcc", "valgrind", "objdump", "addr2line")
+def test_a_loop_that_calls_vector_functions_is_still_vectorised(project):
+    source = """
+        #include <math.h>
+        double a[1024], b[1024];
+        void relax(void) {{
+            for (int i = 0; i < 1024; i++)
+                a[i] = {};
+        }}
+        """
+    project.commit({
+        "paceline.yaml": "build: gcc -O3 -ffast-math k.c main.c -o prog -lm\nrun: ./prog\nwarmup: 0",
+        "main.c": "void relax(void);\nint main(void) { for (int t = 0; t < 200; t++) relax(); }\n",
+        "k.c": source.format("(((a[i] * 0.5 + b[i]) * b[i] + 2) * b[i] + 3) * b[i] + 4")})
+    project.commit({"k.c": source.format("sin(cos(" * 8 + "b[i]" + "))" * 8 + " * 3")})
+    result = project.json("explain", "HEAD~", "HEAD", *COUNTED)
+    assert result["finding"]["function"] == "relax"
+    assert not [row for row in result["cases"][0]["decisions"] if row["kind"] == "vectorisation"]

@@ -226,6 +226,10 @@ static void add_decision(const ProfiledCase *profiled_case, const LoopChange *lo
     // A loop near the share that counts as vectorised may cross it with one instruction more.
     bool is_borderline =
         widths[worse] == 0 && 2 * loop->mixes[worse].vector > loop->mixes[!worse].vector;
+    // So may one that saves its registers around the call of a vector function.
+    is_borderline |= widths[worse] == 0 && loop->mixes[worse].vector > 0 &&
+                     remark_on(versions[worse], REMARK_VECTORISED) != NULL &&
+                     !has_vector_version(versions[worse]);
     if (widths[BASE] == widths[HEAD] || is_borderline) {
         return;
     }
