@@ -297,3 +297,11 @@ def test_what_it_knew_serves_no_other_question(project, interrupted, tmp_path):
         assert project.json("bisect", good, code=1)["resumed"] == 0
     project.write({"paceline.yaml": CONFIG})
     assert project.json("bisect", good, "--restart", code=1)["resumed"] == 0
+
+
+def test_commits_that_run_the_same_program_do_not_differ(project):
+    commits = history(project, 4, {4: {"b.cost": "2"}}, CONFIG.replace("warmup: 0", "warmup: 1"))
+    assert "no change, as both run the same program" in project.paceline(
+        "bisect", commits[0], code=1).stderr
+    result = project.json("bisect", commits[0], commits[3])
+    assert (result["ends"]["verdict"], result["ends"]["change"]) == ("unchanged", 0)

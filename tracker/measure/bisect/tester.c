@@ -174,7 +174,10 @@ static Trial *describe_sides(const Match *match, guint position, const Measureme
     trial->better = series->better;
     trial->threshold = threshold_of(match, case_comparison->pairs->sides[HEAD], series);
     for (int side = 0; side < SIDE_COUNT; side++) {
-        const Target *target = case_comparison->pairs->sides[side];
+        // Of identical sides, only one need have run.
+        const Target *target =
+            case_comparison->pairs
+                ->sides[case_comparison->pairs->sampler.is_identical ? HEAD : side];
         trial->ran[side] = target != NULL && target->run->measurements->len > 0;
         if (trial->ran[side] && !target_ok(target)) {
             trial->statuses[side] = run_status(target->run);

@@ -9,6 +9,9 @@ static const char *plural(guint count) {
 }
 
 static char *describe_change(const Comparison *found) {
+    if (found->change == 0 && g_strcmp0(found->method, METHOD_IDENTICAL) == 0) {
+        return g_strdup("no change, as both run the same program");
+    }
     g_autofree char *change = units_format_change(found->change);
     g_autofree char *low = units_format_change(found->low);
     g_autofree char *high = units_format_change(found->high);
