@@ -339,3 +339,12 @@ def test_doctor(project):
     project.write({"paceline.yaml": "run: x\nwarmpu: 1"})
     done = project.paceline("doctor", "--budget", "0.1s", code=2)
     assert "paceline.yaml:2" in done.stderr and "detectable in 10 s" in done.stdout
+
+
+def test_a_log_names_each_case_once_however_many_turns_it_takes(project):
+    project.commit({"paceline.yaml": "benchmarks: {a: {run: sleep 0.01}, b: {run: sleep 0.02}}"})
+    project.commit()
+    done = project.paceline("compare", "HEAD~", "HEAD", "--force", "--budget", "2s",
+                            "--threshold", "0.001%", code=None)
+    lines = done.stderr.splitlines()
+    assert len(lines) >= 2 and len(set(lines)) == len(lines)

@@ -8,13 +8,15 @@
 
 enum {
     BAR_CELLS = 24,
-    REDRAW_US = 100000
+    REDRAW_US = 100000,
+    REPEAT_S = 60
 };
 
 struct ProgressDisplay {
     bool interactive;
     bool drawn;
     char *activity;
+    GHashTable *logged_at_s; // by activity
     int64_t drawn_at_us;
     int64_t started_us;
 };
@@ -23,6 +25,7 @@ ProgressDisplay *progress_display_new(void) {
     ProgressDisplay *display = g_new0(ProgressDisplay, 1);
     display->interactive = terminal_detect(stderr).interactive;
     display->started_us = g_get_monotonic_time();
+    display->logged_at_s = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return display;
 }
 
@@ -36,6 +39,7 @@ void progress_display_clear(ProgressDisplay *display) {
 void progress_display_free(ProgressDisplay *display) {
     progress_display_clear(display);
     g_free(display->activity);
+    g_hash_table_unref(display->logged_at_s);
     g_free(display);
 }
 
@@ -69,6 +73,17 @@ static void draw(ProgressDisplay *display, const Progress *progress) {
     display->drawn = true;
 }
 
+// Cases take turns, and a line for each turn would fill a job's log.
+static void log_activity(ProgressDisplay *display, int now_s) {
+    gpointer then_s = NULL;
+    if (!g_hash_table_lookup_extended(display->logged_at_s, display->activity, NULL, &then_s) ||
+        now_s - GPOINTER_TO_INT(then_s) >= REPEAT_S) {
+        g_hash_table_insert(display->logged_at_s, g_strdup(display->activity),
+                            GINT_TO_POINTER(now_s));
+        print_status("%s", display->activity);
+    }
+}
+
 static void show_progress(void *data, const Progress *progress) {
     ProgressDisplay *display = data;
     bool changed = g_strcmp0(display->activity, progress->activity) != 0;
@@ -81,7 +96,7 @@ static void show_progress(void *data, const Progress *progress) {
         display->drawn_at_us = now_us;
         draw(display, progress);
     } else if (!display->interactive && changed && *progress->activity != '\0') {
-        print_status("%s", progress->activity);
+        log_activity(display, (int)((now_us - display->started_us) / G_USEC_PER_SEC));
     }
 }
 
