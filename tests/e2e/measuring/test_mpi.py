@@ -143,3 +143,14 @@ def test_scaling_shows_busy_cpus_only_if_every_rank_is_seen(project, launcher, e
     project.commit({"paceline.yaml": config, launcher.split()[0]: "#!/bin/sh\n"})
     points = json.loads(project.paceline("scaling", "--json", env=env).stdout)["points"]
     assert [point["cpus_busy"] is not None for point in points] == [shown, shown]
+
+
+@pytest.mark.parametrize("flag, warns", [("-fopenmp", False), ("", True)])
+def test_the_idle_start_of_mpi_is_not_taken_for_missing_threads(project, two_cpus, flag, warns):
+    project.commit({
+        "paceline.yaml": f"build: cc {flag} k.c -o k\nrun: ./k\nlauncher: ./mpirun\nranks: 1\n"
+                         "threads: 2\nrepetitions: 2\nlayouts: off",
+        "mpirun": '#!/bin/sh\nsleep 0.2\nexec "$@"\n',
+        "k.c": "volatile int seen;\nint main(void) {\n#pragma omp parallel\nseen = 1;\n}\n",
+    })
+    assert ("used only one CPU" in project.paceline("run").stderr) == warns

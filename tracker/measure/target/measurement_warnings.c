@@ -7,6 +7,7 @@
 
 // Below this, starting the threads would be all there is to see.
 #define SHORTEST_TELLING_RUN_S 0.01
+#define SHORTEST_TELLING_MPI_RUN_S 5.0
 #define BUILD_VARIABLE "FLAGS|^(CC|CXX|FC|F77|F90|OPT.*)$"
 
 // The compiled files of the checkout that the command names, so also behind `mpirun` or `env`.
@@ -131,9 +132,13 @@ void warn_of_threads(const Target *target) {
         target->reach > MPI_THIS_HOST) {
         return;
     }
+    // MPI takes up to a second to start, and is idle for most of that.
+    double shortest_s = target->reach != MPI_NONE && target->threads_seen > 0
+                            ? SHORTEST_TELLING_MPI_RUN_S
+                            : SHORTEST_TELLING_RUN_S;
     for (guint i = 0; i < cpu->len; i++) {
         double elapsed_s = g_array_index(elapsed, double, i);
-        if (elapsed_s < SHORTEST_TELLING_RUN_S ||
+        if (elapsed_s < shortest_s ||
             g_array_index(cpu, double, i) > ONE_CPU_AT_MOST * ranks * elapsed_s) {
             return;
         }
