@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     Invocation *current; // NULL until the command has started
     Text *tried;         // the program that it last tried to start
+    bool is_fork;        // `current` is its parent's
 } Process;
 
 typedef struct {
@@ -109,6 +110,7 @@ static void start_invocation(Reader *reader, Process *process, const Text *direc
                                .accesses = g_array_new(FALSE, FALSE, sizeof(Access))};
     g_ptr_array_add(reader->trace->invocations, invocation);
     process->current = invocation;
+    process->is_fork = false;
     add_access(reader, invocation, ACCESS_READ, g_steal_pointer(&process->tried), NULL);
 }
 
@@ -132,6 +134,8 @@ static void take_process_event(Reader *reader, Process *process, const WatchEven
         start_invocation(reader, process, first, second);
     } else if (event->kind == EVENT_PIPED && process->current != NULL) {
         process->current->piped = true;
+    } else if (event->kind == EVENT_FAILED && !process->is_fork) {
+        process->current->failed = true;
     } else if (event->kind >= EVENT_READ && event->kind <= EVENT_KEPT) {
         add_access(reader, process->current, kinds[event->kind], first,
                    event->kind == EVENT_KEPT ? second : NULL);
@@ -152,7 +156,7 @@ static void take_event(Reader *reader, const WatchEvent *event) {
     if (event->kind == EVENT_PROCESS) {
         const Process *parent =
             g_hash_table_lookup(reader->processes, GUINT_TO_POINTER(event->first));
-        Process process = {parent ? parent->current : NULL, NULL};
+        Process process = {parent ? parent->current : NULL, NULL, true};
         g_hash_table_insert(reader->processes, GINT_TO_POINTER(event->process),
                             g_memdup2(&process, sizeof process));
     }

@@ -29,6 +29,7 @@ typedef struct Invocation {
     GStrv argv;
     const char *directory;
     bool piped; // what it prints goes to another program
+    bool failed;
     GArray *accesses;
 } Invocation;
 

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 // `paceline-launch --watch LOG ROOT KEEP GUARDED... -- PROGRAM ARG...` runs the program and ends as
-// it does, or kills it before it changes anything in one of the GUARDED files and folders.
+// it does, or kills it before it changes anything in one of the GUARDED files and folders, or
+// leaves one by "..", which would not lead back to a link that it came through.
 //
 // A file under ROOT that has other hard links gets its own copy before it is changed. With a KEEP
 // folder, what a linker reads from ROOT or from temporary files is kept there. With "" instead,
@@ -25,6 +26,7 @@ typedef enum {
     EVENT_KEPT,      // `second` is the file's name in KEEP
     EVENT_EXEC,      // `first` is the directory, and `second` the arguments, each ended by a NUL
     EVENT_PIPED,     // the program just started writes to a pipe other than the command's own
+    EVENT_FAILED,    // the process ended, and not with 0
     EVENT_NETWORK,   // it reached a server, which may give another answer next time
     EVENT_SENSITIVE, // it did something that may go another way when it is not watched
     EVENT_UNSEEN,    // it did something that cannot be followed

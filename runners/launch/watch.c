@@ -84,6 +84,9 @@ static int follow(Watch *watch, Thread *threads, pid_t command) {
         } else if (id == command) {
             return status;
         } else {
+            if (status != 0 && threads[id].process == id) {
+                watch_log_event(&watch->log, EVENT_FAILED, id, 0, 0);
+            }
             threads[id] = (Thread){0};
         }
     }

@@ -41,6 +41,7 @@ static const WatchedCall calls[] = {
     {SYS_linkat, CALL_MOVE, true},
     {SYS_unlinkat, CALL_REMOVE, true},
     {SYS_mkdirat, CALL_MAKE, true},
+    {SYS_chdir, CALL_ENTER, false},
     {SYS_connect, CALL_CONNECT, false},
     {SYS_ptrace, CALL_SENSITIVE, false},
     {SYS_chroot, CALL_UNSEEN, false},
@@ -102,7 +103,8 @@ bool watch_calls_install(bool with_looks, bool with_guard) {
     };
     struct sock_fprog program = {4, steps};
     for (unsigned i = 0; i < CALL_COUNT; i++) {
-        bool is_for_guard = calls[i].kind == CALL_REMOVE || calls[i].kind == CALL_MAKE;
+        bool is_for_guard = calls[i].kind == CALL_REMOVE || calls[i].kind == CALL_MAKE ||
+                            calls[i].kind == CALL_ENTER;
         if (is_for_guard ? with_guard : with_looks || calls[i].kind != CALL_LOOK) {
             steps[program.len++] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
                                                                 (unsigned)calls[i].number, 0, 1);

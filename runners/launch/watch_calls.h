@@ -12,6 +12,7 @@ typedef enum {
     CALL_RETOUCH, // changes a mode or a time
     CALL_REMOVE,
     CALL_MAKE, // a folder
+    CALL_ENTER,
     CALL_MOVE, // or links: the new path follows the old, each with its folder if it has one
     CALL_CONNECT,
     CALL_SENSITIVE,

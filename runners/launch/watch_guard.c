@@ -55,3 +55,16 @@ int watch_guard_find(const Guard *guard, const char *path, bool follows_link) {
     int found = realpath(named, real) != NULL ? find_above(guard, real) : -1;
     return found >= 0 || strstr(path, "/../") != NULL ? found : find_above(guard, named);
 }
+
+int watch_guard_find_left(const Guard *guard, const char *path) {
+    int left = -1;
+    for (const char *up = path; left < 0 && guard->count > 0 && (up = strstr(up, "/..")) != NULL;
+         up++) {
+        char part[PATH_MAX];
+        snprintf(part, sizeof part, "%.*s", (int)(up - path), path);
+        int inside = up[3] == '/' || up[3] == '\0' ? watch_guard_find(guard, part, true) : -1;
+        snprintf(part, sizeof part, "%.*s/../", (int)(up - path), path);
+        left = inside >= 0 && watch_guard_find(guard, part, true) != inside ? inside : -1;
+    }
+    return left;
+}

@@ -16,3 +16,6 @@ Guard watch_guard_new(char *const *paths);
 // The number of the one that is at the absolute `path` or holds it, or -1. A call that removes or
 // replaces a name does not follow a link at the end of it.
 int watch_guard_find(const Guard *guard, const char *path, bool follows_link);
+
+// The number of the one that `path` leaves by way of "..", or -1.
+int watch_guard_find_left(const Guard *guard, const char *path);

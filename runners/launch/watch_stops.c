@@ -98,12 +98,15 @@ static bool take_path(const Stop *stop, const WatchedCall *call, const uint64_t 
            (int)(PATH_MAX - length);
 }
 
-static void guard(const Stop *stop, const char *path, bool follows_link) {
-    int found = watch_guard_find(&stop->watch->guard, path, follows_link);
+static void end_if_found(const Stop *stop, int found) {
     if (found >= 0) {
         watch_log_event(&stop->watch->log, EVENT_STOPPED, 0, (uint32_t)found, 0);
         stop->watch->must_end = true;
     }
+}
+
+static void guard(const Stop *stop, const char *path, bool follows_link) {
+    end_if_found(stop, watch_guard_find(&stop->watch->guard, path, follows_link));
 }
 
 // Fortran opens its input for writing too, and settles for reading if that is refused.
@@ -181,7 +184,13 @@ static void note_path_call(const Stop *stop, const WatchedCall *call, const uint
     if (!take_path(stop, call, &arguments, path)) {
         return;
     }
+    // A listing looks at ".." like at any other entry.
+    if (call->kind != CALL_LOOK || fnmatch("*/..", path, 0) != 0) {
+        end_if_found(stop, watch_guard_find_left(&stop->watch->guard, path));
+    }
     switch (call->kind) {
+    case CALL_ENTER:
+        break;
     case CALL_OPEN:
         note_open(stop, path, *arguments);
         break;

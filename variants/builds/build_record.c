@@ -168,6 +168,14 @@ static void add_copy(gpointer path, G_GNUC_UNUSED gpointer value, gpointer set) 
     g_hash_table_add(set, g_strdup(path));
 }
 
+bool build_record_wrote(const BuildRecord *record, const char *path) {
+    bool wrote = false;
+    for (guint i = 0; !wrote && i < record->steps->len; i++) {
+        wrote = g_hash_table_contains(((const BuildStep *)record->steps->pdata[i])->writes, path);
+    }
+    return wrote;
+}
+
 void build_record_add_origins(const BuildRecord *record, GHashTable *paths) {
     for (guint known = 0; known < g_hash_table_size(paths);) {
         known = g_hash_table_size(paths);

@@ -53,6 +53,7 @@ char *build_record_expand(const char *text, const char *root);
 // The set of those `sources` that a step read without compiling them, as paths under `root`.
 GHashTable *build_record_scripts(const BuildRecord *record, GHashTable *sources, const char *root);
 
+bool build_record_wrote(const BuildRecord *record, const char *path);
 // Adds to the set `paths` what the files in it were made from, step by step.
 void build_record_add_origins(const BuildRecord *record, GHashTable *paths);
 

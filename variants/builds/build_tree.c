@@ -48,16 +48,15 @@ static GArray *list_members(const char *cache, const char *pool) {
 // Takes over `key`. It stays the entry's writer, so nobody else gets it.
 static BuildTree *try_key(const char *cache, char *key, GError **error) {
     g_autoptr(BuildTree) tree = g_new(BuildTree, 1);
-    *tree = (BuildTree){.entry = cache_entry_try_open(cache, CACHE_CHECKOUTS, key, error),
-                        .key = key,
-                        .sources = checkout_files_new(),
-                        .dataset_copies =
-                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                        .untracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *tree =
+        (BuildTree){.entry = cache_entry_try_open(cache, CACHE_CHECKOUTS, key, error),
+                    .key = key,
+                    .sources = checkout_files_new(),
+                    .dataset_copies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                    .untracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (tree->entry == NULL) {
         return NULL;
     }
-    dataset_links_remove_copies(tree);
     g_autoptr(GHashTable) stamp = cache_entry_read_stamp(tree->entry);
     tree->last_build = stamp ? g_strdup(g_hash_table_lookup(stamp, LAST_BUILD)) : NULL;
     g_autofree char *folder = g_path_get_dirname(cache_entry_content(tree->entry));
@@ -85,9 +84,7 @@ BuildTree *build_tree_acquire(const char *cache, const char *pool, const char *p
 }
 
 void build_tree_free(BuildTree *tree) {
-    if (g_hash_table_size(tree->dataset_copies) > 0) {
-        dataset_links_remove_copies(tree);
-    }
+    dataset_links_remove_copies(tree);
     g_hash_table_unref(tree->dataset_copies);
     cache_entry_free(tree->entry);
     g_free(tree->key);
@@ -128,8 +125,10 @@ typedef struct {
 static bool scan_file(const FileVisit *file, void *data) {
     Scan *scan = data;
     const CheckoutFile *source = g_hash_table_lookup(scan->tree->sources, file->relative);
-    if (source == NULL && (g_str_has_suffix(file->path, "/.git") ||
-                           overlays_covering(scan->overlays, OVERLAY_DATASET, file->relative))) {
+    if (source == NULL && overlays_covering(scan->overlays, OVERLAY_DATASET, file->relative)) {
+        return false;
+    }
+    if (source == NULL && g_str_has_suffix(file->path, "/.git")) {
         // A repository that the build has cloned is one of its outputs.
         g_autofree char *objects = g_build_filename(file->path, "objects", NULL);
         if (!S_ISDIR(file->status->st_mode) || g_file_test(objects, G_FILE_TEST_IS_SYMLINK)) {

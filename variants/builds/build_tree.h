@@ -16,7 +16,7 @@ typedef struct {
     GHashTable *sources;   // CheckoutFiles: all that is there before the build, overlays aside
     GHashTable *untracked; // the set of those that leave the working tree clean, though its commit
                            // lacks them
-    GHashTable *dataset_copies; // their paths, by that of the dataset; see dataset_links.h
+    GHashTable *dataset_copies; // the set of their places; see dataset_links.h
     char *last_build;           // the key of the build that it held last, or NULL
 } BuildTree;
 

@@ -1,13 +1,14 @@
 // The links by which a checkout has its datasets.
 //
-// They lead to the user's own files. A watched command is stopped before it changes those, and is
-// run again once the link leads to a copy, which lasts as long as this process holds the checkout.
+// They lead to the user's own files. A watched command is stopped before it changes those, or goes
+// from there to the user's folder above, and is run again with a copy in the place of the link.
+// That lasts as long as this process holds the checkout.
 #pragma once
 
 #include "runners/trace.h"
 #include "variants/builds/build_tree.h"
 
-// Makes the link of a dataset, if it is missing; and those of all the datasets among the overlays.
+// Puts a dataset in its place in a fresh checkout; and those among the overlays that are missing.
 bool dataset_link(const BuildTree *tree, const GPtrArray *overlays, const Overlay *dataset,
                   GError **error);
 bool dataset_links_make(const BuildTree *tree, const GPtrArray *overlays, GError **error);

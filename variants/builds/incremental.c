@@ -108,12 +108,32 @@ static GHashTable *steps_by_key(const BuildRecord *record) {
     return by_key;
 }
 
+// As after `cc p.c -o p; echo done`, where the build goes on although a step failed.
+static bool leaves_old_outputs(const SavedBuild *earlier, const Trace *trace, GHashTable *steps,
+                               GHashTable *changed) {
+    g_autoptr(GHashTable) before = steps_by_key(earlier->record);
+    for (guint i = 0; i < trace->invocations->len; i++) {
+        const Invocation *invocation = trace->invocations->pdata[i];
+        g_autofree char *key =
+            invocation->failed ? build_step_key(g_hash_table_lookup(steps, invocation)) : NULL;
+        const BuildStep *step = key != NULL ? g_hash_table_lookup(before, key) : NULL;
+        g_autoptr(GList) paths = step != NULL ? g_hash_table_get_keys(step->writes) : NULL;
+        for (const GList *path = paths; path != NULL; path = path->next) {
+            if (was_output(earlier, path->data) && !g_hash_table_contains(changed, path->data)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool incremental_is_sound(const SavedBuild *earlier, const BuildRecord *record,
                           const BuildTree *tree, const Trace *trace, GHashTable *steps,
                           GHashTable *changed) {
     add_changed_outputs(earlier, tree, changed);
     g_autoptr(GHashTable) again = steps_by_key(record);
-    bool sound = !leans_on_old_outputs(earlier, trace, steps, changed);
+    bool sound = !leans_on_old_outputs(earlier, trace, steps, changed) &&
+                 !leaves_old_outputs(earlier, trace, steps, changed);
     for (guint i = 0; sound && i < earlier->record->steps->len; i++) {
         const BuildStep *step = earlier->record->steps->pdata[i];
         g_autofree char *key = build_step_key(step);

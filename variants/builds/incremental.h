@@ -2,7 +2,7 @@
 //
 // Build tools miss changes: a header with no rule, a flag in a Makefile. So theirs is checked
 // against the two records: each step of the earlier build that read something which has changed
-// since must have run again.
+// since must have run again, and not have failed with its old output in place.
 #pragma once
 
 #include "variants/builds/saved_build.h"

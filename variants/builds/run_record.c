@@ -9,6 +9,7 @@
 #include "variants/builds/builder_private.h"
 #include "variants/builds/datasets.h"
 #include "variants/builds/outside_files.h"
+#include "variants/builds/own_libraries.h"
 #include "variants/cache/digests.h"
 
 #define CONFIG_VARIABLE "PACELINE_CONFIG_DIR"
@@ -160,15 +161,19 @@ static bool is_installed_code(const char *path) {
            file_kind_is_compiled(path);
 }
 
+static bool predates_command(const Builder *builder, const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec <=
+               builder->started_ns;
+}
+
 static void add_input(const Review *review, const char *path) {
     Builder *builder = review->facts->builder;
     Surroundings around = builder_surroundings(builder, review->facts->spec->envp);
-    struct stat status;
     // What this command has written, as through `setup`, follows from the commit.
     if (g_hash_table_size(review->record->inputs) >= MOST_INPUTS ||
-        !outside_file_may_be_input(path, &around) || stat(path, &status) != 0 ||
-        status.st_ctim.tv_sec * INT64_C(1000000000) + status.st_ctim.tv_nsec >
-            builder->started_ns ||
+        !outside_file_may_be_input(path, &around) || !predates_command(builder, path) ||
         made_state(review->stamp, path) != NULL) {
         return;
     }
@@ -190,6 +195,12 @@ static bool review_own_file(const Review *review, const char *path, bool is_run,
     if (review->built != NULL && review->record->untracked == NULL &&
         g_hash_table_contains(review->built->tree->untracked, path)) {
         review->record->untracked = g_strdup(path);
+    }
+    g_autofree char *todays = g_build_filename(review->facts->builder->top, path, NULL);
+    if (is_run && review->built != NULL && review->record->absent == NULL &&
+        !g_file_test(absolute, G_FILE_TEST_EXISTS) && g_file_test(todays, G_FILE_TEST_IS_REGULAR) &&
+        !file_kind_is_compiled(todays)) {
+        review->record->absent = g_strdup(path);
     }
     return true;
 }
@@ -271,9 +282,18 @@ RunRecord *run_record_new(const RunFacts *facts, GError **error) {
         if (*(char *)path != '/' && (GPOINTER_TO_UINT(use) & 1 << ACCESS_READ)) {
             g_hash_table_add(own, path);
         }
+        if (record->changed_dataset == NULL &&
+            (GPOINTER_TO_UINT(use) & (1 << ACCESS_WRITE | 1 << ACCESS_APPEND)) && built != NULL &&
+            datasets_hold(facts->overlays, path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            !predates_command(facts->builder, path)) {
+            record->changed_dataset = g_strdup(path);
+        }
     }
     reads = g_list_sort(reads, (GCompareFunc)strcmp);
-    return review_build(&review, error) && review_run(&review, reads, error)
+    return review_build(&review, error) && review_run(&review, reads, error) &&
+                   (review.stamp == NULL || facts->trace == NULL ||
+                    own_libraries_check(built->saved->record, facts->trace, facts->build->path,
+                                        error))
                ? g_steal_pointer(&record)
                : NULL;
 }
@@ -281,5 +301,7 @@ RunRecord *run_record_new(const RunFacts *facts, GError **error) {
 void run_record_free(RunRecord *record) {
     g_hash_table_unref(record->inputs);
     g_free(record->untracked);
+    g_free(record->absent);
+    g_free(record->changed_dataset);
     g_free(record);
 }

@@ -30,7 +30,8 @@ def timed(project, **options):
 
 
 def copies(project):
-    return list(project.cache.glob("*/*/datasets"))
+    return [path for path in project.cache.glob("checkouts/*/*/data/n")
+            if not (path.is_symlink() or path.parent.is_symlink())]
 
 
 @pytest.mark.parametrize("change", [
@@ -62,7 +63,7 @@ def test_the_sides_of_a_comparison_have_a_copy_each(project):
 
 
 def test_a_dataset_that_is_only_read_is_not_copied(project):
-    provide(project, run=f"test $(realpath data) = {project.path.resolve()}/data && {SAY}")
+    provide(project, run=f"ls -la data/ && test $(realpath data) = {project.path.resolve()}/data && {SAY}")
     assert timed(project) == 7
 
 
@@ -75,3 +76,33 @@ def test_a_fortran_program_reads_a_protected_dataset_in_place(project):
     # Root may write to any file.
     under = require("unshare", "--map-user=1000") if os.geteuid() == 0 else []
     assert timed(project, under=under) == 7
+
+
+@pytest.mark.parametrize("keys", [
+    {"build": "cp say p", "run": "cd data && sh ../p"},
+    {"directory": "data", "build": "make -C ..", "run": "sh ../p"}])
+def test_the_folder_above_a_dataset_is_the_checkout(project, keys):
+    before = provide(project, **keys)
+    project.commit({"say": "echo t=$(cat n)", "Makefile": "p: say\n\tcp say p\n"})
+    assert timed(project) == 7
+    assert contents(project.path / "data") == before and not (project.path / "p").exists()
+
+
+def test_a_result_file_of_the_users_keeps_its_time(project):
+    provide(project, run=f"echo done > data/other; {SAY}")
+    with open(project.path / "paceline.yaml", "a") as config:
+        config.write("check: {file: data/other, contains: done}\n")
+    project.commit()
+    os.utime(project.path / "data/other", (1e9, 1e9))
+    assert timed(project) == 7 and (project.path / "data/other").stat().st_mtime == 1e9
+
+
+def test_a_write_by_the_datasets_own_path_is_named(project):
+    provide(project, build="true", run=f"echo 1 >> $PACELINE_CONFIG_DIR/data/other; {SAY}")
+    assert "data/other, so the next command" in project.paceline("run", "-n", "1").stderr
+
+
+def test_an_ignored_input_that_is_no_dataset_is_named(project):
+    project.commit({"paceline.yaml": "{build: 'true', run: cat input}", "input": "1",
+                    ".gitignore": "input"})
+    assert "looked for input, which is in your working tree" in project.paceline("run", code=3).stderr

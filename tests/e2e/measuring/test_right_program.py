@@ -97,6 +97,32 @@ def test_an_edit_that_the_makefile_does_not_know_of_is_built(project, committed)
     assert change(project, base, code=1) == pytest.approx(1)
 
 
+def test_a_failure_that_the_makefile_ignores_leaves_no_old_program(project):
+    project.commit({"paceline.yaml": MAKE, "Makefile": "p: p.c\n\tcc p.c -o p; echo done\n",
+                    "p.c": c_printer(1)})
+    project.paceline("run", "-n", "1")
+    project.commit({"p.c": c_printer("1 +")})
+    assert "could not start" in project.paceline("run", "-n", "1", code=3).stderr
+
+
+@pytest.mark.parametrize("link, env, code", [
+    ("", "{}", 2), ("", "{LD_LIBRARY_PATH: $PWD}", 0), ("-Wl,-rpath,$PWD", "{}", 0)])
+def test_a_program_must_load_the_library_of_its_commit(project, tmp_path, link, env, code):
+    shared = "cc -shared -fPIC -Wl,-soname,libcost.so.1 cost.c -o"
+    project.commit({"cost.c": "int cost(void) { return 1; }",
+                    "p.c": "int cost(void);\n" + c_printer("cost()"),
+                    "paceline.yaml": READ_T + f"""\
+build:
+  - {shared} libcost.so.1 && ln -s libcost.so.1 libcost.so
+  - cc p.c -o p -L. -lcost {link} -Wl,-rpath,{tmp_path}
+run: ./p
+env: {env}
+"""})
+    subprocess.run(f"{shared} ../libcost.so.1", shell=True, cwd=project.path, check=True)
+    said = project.paceline("run", "-n", "1", code=code).stderr
+    assert (f"p loads {tmp_path}/libcost.so.1 in place of" in said) == (code == 2)
+
+
 def test_a_range_compiles_only_what_each_commit_touched(project, tmp_path):
     log = tmp_path / "calls"
     makefile = "p: p.o a.o b.o\n\tcc $^ -o p\n%.o: %.c\n\tcc -c $<; echo $< >> " + f"{log}\n"

@@ -1,15 +1,17 @@
 #include "tracker/measure/target/output.h"
 
+#include "base/files/file_tree.h"
 #include "base/text/redaction.h"
 #include "base/text/text_list.h"
 
-#include <fcntl.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
-    LONGEST_QUOTE = 40
+    LONGEST_QUOTE = 40,
+    LONGEST_TICK_S = 2
 };
 
 // The file of that name, or if there is none, those that it matches as a pattern of the shell.
@@ -27,20 +29,36 @@ static GStrv find_files(const char *directory, const char *file) {
     return g_strv_builder_end(paths);
 }
 
-void output_mark_stale(const char *directory, const char *file) {
+void output_note_file(GHashTable *before, const char *directory, const char *file) {
     g_auto(GStrv) paths = find_files(directory, file);
     for (GStrv path = paths; *path != NULL; path++) {
-        utimensat(AT_FDCWD, *path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {0}}, 0);
+        struct stat status;
+        if (stat(*path, &status) != 0) {
+            continue;
+        }
+        // Written again within one tick of its file system's clock, it would look untouched.
+        if (llabs(time(NULL) - status.st_mtime) < LONGEST_TICK_S) {
+            file_tree_set_time(*path,
+                               file_tree_time_ns(&status) - LONGEST_TICK_S * INT64_C(1000000000));
+            stat(*path, &status);
+        }
+        g_hash_table_insert(before, g_strdup(*path), file_tree_signature(&status));
     }
 }
 
+static bool was_written(const Output *output, const char *path) {
+    struct stat status;
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    g_autofree char *state = is_file ? file_tree_signature(&status) : NULL;
+    return is_file && g_strcmp0(state, g_hash_table_lookup(output->files_before, path)) != 0;
+}
+
 // Mapped, since a result file may be gigabytes.
-static GBytes *read_file(const char *directory, const char *file, GError **error) {
-    g_auto(GStrv) paths = find_files(directory, file);
+static GBytes *read_file(const Output *output, const char *file, GError **error) {
+    g_auto(GStrv) paths = find_files(output->directory, file);
     const char *written = NULL;
     for (GStrv path = paths; *path != NULL; path++) {
-        struct stat status;
-        if (stat(*path, &status) != 0 || status.st_mtime == 0 || !S_ISREG(status.st_mode)) {
+        if (!was_written(output, *path)) {
             continue;
         }
         if (written != NULL) {
@@ -64,7 +82,7 @@ static GBytes *read_file(const char *directory, const char *file, GError **error
 
 GBytes *output_read(const Output *output, const char *file, bool with_stderr, GError **error) {
     if (file != NULL) {
-        return read_file(output->directory, file, error);
+        return read_file(output, file, error);
     }
     const GString *out = output->result->out;
     const GString *err = output->result->err;

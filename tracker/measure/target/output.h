@@ -9,14 +9,16 @@
 
 typedef struct {
     const LaunchResult *result;
-    const char *directory; // where the run started
-    GPtrArray *skipped;    // if not NULL, takes the names of the cases that a harness did not run
+    const char *directory;    // where the run started
+    GHashTable *files_before; // from output_note_file
+    GPtrArray *skipped; // if not NULL, takes the names of the cases that a harness did not run
 } Output;
 
 // A file's name may be a pattern such as `HPCG-*.txt`, for a program that puts the time in it.
 //
-// Before a run: dates the file to 1970, so that one left by an earlier run cannot pass for new.
-void output_mark_stale(const char *directory, const char *file);
+// Before a run: adds the file's state to `before`, so that one left by an earlier run cannot pass
+// for new. The table owns its texts.
+void output_note_file(GHashTable *before, const char *directory, const char *file);
 
 // `file` if it is not NULL, else stdout and, if `with_stderr`, stderr after it.
 GBytes *output_read(const Output *output, const char *file, bool with_stderr, GError **error);

@@ -67,7 +67,8 @@ static bool expect_reference_variant(Target *target, GError **error) {
         return false;
     }
     if (target_ok(reference)) {
-        Output output = {&reference->last, reference->build->directory, NULL};
+        Output output = {&reference->last, reference->build->directory, reference->files_before,
+                         NULL};
         g_autoptr(GBytes) text = output_read(
             &output, reference->item->check ? reference->item->check->file : NULL, false, error);
         target->expected_numbers = text ? keep_numbers(target, key, text) : NULL;

@@ -129,6 +129,7 @@ void target_free(Target *target) {
     layouts_select(target->build, LAYOUT_AS_BUILT, NULL);
     g_clear_pointer(&target->run, run_free);
     g_clear_pointer(&target->binaries, g_hash_table_unref);
+    g_clear_pointer(&target->files_before, g_hash_table_unref);
     g_strfreev(target->narrowed_argv);
     g_strfreev(target->narrowed_envp);
     g_free(target->name);
@@ -193,18 +194,20 @@ static bool run_prepare(Target *target, LaunchSpec spec, Trace **trace, GError *
     return target_blame(target, status_of_end(&target->last), reason, error);
 }
 
-static void mark_files_stale(const Target *target) {
+static void note_files(Target *target) {
     const Case *item = target->item;
+    g_clear_pointer(&target->files_before, g_hash_table_unref);
+    target->files_before = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (item->file != NULL) {
-        output_mark_stale(target->build->directory, item->file);
+        output_note_file(target->files_before, target->build->directory, item->file);
     }
     if (item->check != NULL && item->check->file != NULL) {
-        output_mark_stale(target->build->directory, item->check->file);
+        output_note_file(target->files_before, target->build->directory, item->check->file);
     }
     for (guint i = 0; i < item->metrics->len; i++) {
         const MetricSpec *metric = item->metrics->pdata[i];
         if (metric->file != NULL) {
-            output_mark_stale(target->build->directory, metric->file);
+            output_note_file(target->files_before, target->build->directory, metric->file);
         }
     }
 }
@@ -262,13 +265,13 @@ bool target_prepare(Target *target, const RunSetting *setting, LaunchSpec *spec,
     spec->cpus = target->item->cpus ? target_allowed_cpus(target) : NULL;
     spec->measure_queueing = true;
     spec->meters = target->item->counters;
-    mark_files_stale(target);
+    note_files(target);
     return true;
 }
 
 Status target_inspect(const Target *target, const LaunchSpec *spec, const LaunchResult *result,
                       char **reason) {
-    Output output = {result, target->build->directory, NULL};
+    Output output = {result, target->build->directory, target->files_before, NULL};
     if (!recipe_ended_well(target->item, result)) {
         *reason =
             result->end == LAUNCH_EXITED ? format_readings_find_wrong(target->item, &output) : NULL;

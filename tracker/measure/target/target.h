@@ -41,13 +41,14 @@ typedef struct {
     MpiReach reach;
     bool may_lack_metrics; // a base, which can be older than a metric
     const GArray *expected_numbers;
-    LaunchResult last;    // of the latest run
-    GArray *readings;     // of that run; NULL if it gave none
-    bool is_recorded;     // what it uses has been looked at
-    char *fingerprint;    // see variants/builds/fingerprint.h; NULL if it is not known
-    int threads_seen;     // that it started, besides each process's first
-    int stops;            // runs in a row that were stopped
-    int starved_repeated; // runs that were made again for want of CPUs
+    LaunchResult last;        // of the latest run
+    GHashTable *files_before; // of that run; see output_note_file
+    GArray *readings;         // of that run; NULL if it gave none
+    bool is_recorded;         // what it uses has been looked at
+    char *fingerprint;        // see variants/builds/fingerprint.h; NULL if it is not known
+    int threads_seen;         // that it started, besides each process's first
+    int stops;                // runs in a row that were stopped
+    int starved_repeated;     // runs that were made again for want of CPUs
     int starved_kept;
     GHashTable *binaries; // the files of the checkout that it was seen to run; NULL if it was not
     unsigned layouts;     // bit N is set if it has layout N

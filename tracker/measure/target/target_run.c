@@ -4,6 +4,7 @@
 #include "runners/interrupt.h"
 #include "tracker/measure/target/binaries.h"
 #include "tracker/measure/target/readings.h"
+#include "tracker/measure/target/recipe.h"
 #include "tracker/measure/target/samples.h"
 #include "tracker/measure/target/target.h"
 #include "variants/builds/fingerprint.h"
@@ -25,6 +26,23 @@ static void warn_of_orphans(Target *target) {
 
 static void add_input(gpointer name, gpointer digest, gpointer inputs) {
     inputs_add(inputs, name, digest);
+}
+
+static void warn_of_files(Target *target, const RunRecord *found) {
+    if (found->absent != NULL && !recipe_ended_well(target->item, &target->last) &&
+        session_first_mention(target->session, found->absent)) {
+        session_warn(target->session,
+                     "%s looked for %s, which is in your working tree and not in its checkout; "
+                     "commit it, or name it as a `dataset`",
+                     target->name, found->absent);
+    }
+    if (found->changed_dataset != NULL &&
+        session_first_mention(target->session, found->changed_dataset)) {
+        session_warn(target->session,
+                     "%s writes to %s, so the next command may see another workload; reach the "
+                     "dataset by its link in the checkout, and it gets a copy",
+                     target->name, found->changed_dataset);
+    }
 }
 
 static bool record(Target *target, const LaunchSpec *spec, const Trace *preparation,
@@ -66,6 +84,7 @@ static bool record(Target *target, const LaunchSpec *spec, const Trace *preparat
                      "commit it, or name it as a `dataset`",
                      found->untracked);
     }
+    warn_of_files(target, found);
     return true;
 }
 
@@ -89,7 +108,7 @@ static void suggest_ok_exit(Target *target) {
     }
     g_autoptr(GError) fault = NULL;
     g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
-    Output output = {&target->last, target->build->directory, skipped};
+    Output output = {&target->last, target->build->directory, target->files_before, skipped};
     G_GNUC_UNUSED g_autoptr(GArray) readings = readings_take(item, &output, false, &fault);
     if (fault == NULL && session_first_mention(target->session, "ok_exit")) {
         session_warn(target->session,
@@ -114,7 +133,7 @@ Status target_read(Target *target, const LaunchSpec *spec, char **reason) {
     target->longest_s = MAX(target->longest_s, target->last.elapsed_s);
     g_autoptr(GError) fault = NULL;
     g_autoptr(GPtrArray) skipped = g_ptr_array_new_with_free_func(g_free);
-    Output output = {&target->last, target->build->directory, skipped};
+    Output output = {&target->last, target->build->directory, target->files_before, skipped};
     target->readings = readings_take(target->item, &output, target->may_lack_metrics, &fault);
     note_skipped(target, skipped);
     *reason = fault ? g_strdup(fault->message) : NULL;
