@@ -231,7 +231,7 @@ static bool build_sources(BuildTask *task, const char *key, GError **error) {
 static bool share_tree(BuildTask *task, const char *use_key, GError **error) {
     Build *build = task->build;
     BuiltTree *built = g_hash_table_lookup(task->builder->in_use, use_key);
-    if (built == NULL) {
+    if (built == NULL || !dataset_links_fit(built->tree, build->overlays)) {
         return true;
     }
     if (!place_build(task, built->tree->path, error) ||

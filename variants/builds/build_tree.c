@@ -48,12 +48,13 @@ static GArray *list_members(const char *cache, const char *pool) {
 // Takes over `key`. It stays the entry's writer, so nobody else gets it.
 static BuildTree *try_key(const char *cache, char *key, GError **error) {
     g_autoptr(BuildTree) tree = g_new(BuildTree, 1);
-    *tree =
-        (BuildTree){.entry = cache_entry_try_open(cache, CACHE_CHECKOUTS, key, error),
-                    .key = key,
-                    .sources = checkout_files_new(),
-                    .dataset_copies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                    .untracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *tree = (BuildTree){
+        .entry = cache_entry_try_open(cache, CACHE_CHECKOUTS, key, error),
+        .key = key,
+        .sources = checkout_files_new(),
+        .dataset_origins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .dataset_copies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .untracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (tree->entry == NULL) {
         return NULL;
     }
@@ -85,6 +86,7 @@ BuildTree *build_tree_acquire(const char *cache, const char *pool, const char *p
 
 void build_tree_free(BuildTree *tree) {
     dataset_links_remove_copies(tree);
+    g_hash_table_unref(tree->dataset_origins);
     g_hash_table_unref(tree->dataset_copies);
     cache_entry_free(tree->entry);
     g_free(tree->key);

@@ -16,8 +16,9 @@ typedef struct {
     GHashTable *sources;   // CheckoutFiles: all that is there before the build, overlays aside
     GHashTable *untracked; // the set of those that leave the working tree clean, though its commit
                            // lacks them
-    GHashTable *dataset_copies; // the set of their places; see dataset_links.h
-    char *last_build;           // the key of the build that it held last, or NULL
+    GHashTable *dataset_origins; // by their places; see dataset_links.h
+    GHashTable *dataset_copies;  // the set of the places that get a copy
+    char *last_build;            // the key of the build that it held last, or NULL
 } BuildTree;
 
 // The one with the key `preferred` if that is free; else the least recently used of the `pool`

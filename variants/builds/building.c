@@ -218,7 +218,10 @@ static Attempt attempt(BuildTask *task, SavedBuild *earlier, GHashTable *changed
     }
     if (trace == NULL || !trace->whole || trace->network ||
         (task->below && saved_build_value(task->below, STAMP_ONLY_FOR))) {
-        g_hash_table_insert(saved->stamp, g_strdup(STAMP_ONLY_FOR), g_strdup(task->builder->id));
+        // What it did to the copy of a dataset is not saved, so nobody can restore it.
+        bool has_copies = g_hash_table_size(tree->dataset_copies) > 0;
+        g_hash_table_insert(saved->stamp, g_strdup(STAMP_ONLY_FOR),
+                            g_strdup(has_copies ? "nobody" : task->builder->id));
     }
     // So a source's build stands for all that came before it.
     if (earlier != NULL || task->below != NULL) {

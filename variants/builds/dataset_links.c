@@ -4,6 +4,7 @@
 #include "runners/interrupt.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 // One that lies in another is there already, or in that one's copy.
@@ -45,31 +46,84 @@ static bool copy_dataset(const Overlay *dataset, const char *path, GError **erro
     return copying.error == NULL;
 }
 
-bool dataset_link(const BuildTree *tree, const GPtrArray *overlays, const Overlay *dataset,
-                  GError **error) {
-    bool is_copied = g_hash_table_contains(tree->dataset_copies, dataset->path);
-    g_autofree char *path = g_build_filename(tree->path, dataset->path, NULL);
-    if (!needs_link(overlays, dataset) ||
-        (!is_copied && file_tree_is_one_file(path, dataset->origin))) {
-        return true;
-    }
-    return file_tree_make_parents(tree->path, dataset->path, error) &&
-           file_tree_remove(path, error) &&
-           (is_copied ? copy_dataset(dataset, path, error)
-                      : symlink(dataset->origin, path) == 0 || file_tree_fail("link", path, error));
+// Through a link among its folders, a path of the checkout would be one of the user's.
+static bool lies_in_checkout(const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real = realpath(folder, NULL);
+    return g_strcmp0(real, folder) == 0;
 }
 
-static bool has_copy(const BuildTree *tree, const Overlay *dataset) {
+// Makes a link to a folder into a folder of links, so that one of those can be replaced.
+static bool unfold_link(const char *link, GError **error) {
+    g_autofree char *real = g_file_test(link, G_FILE_TEST_IS_SYMLINK) ? realpath(link, NULL) : NULL;
+    g_autoptr(GDir) entries = real != NULL ? g_dir_open(real, 0, NULL) : NULL;
+    if (entries != NULL && (unlink(link) != 0 || mkdir(link, 0777) != 0)) {
+        return file_tree_fail("create", link, error);
+    }
+    for (const char *name; entries != NULL && (name = g_dir_read_name(entries)) != NULL;) {
+        g_autofree char *target = g_build_filename(real, name, NULL);
+        g_autofree char *path = g_build_filename(link, name, NULL);
+        if (symlink(target, path) != 0) {
+            return file_tree_fail("link", path, error);
+        }
+    }
+    return true;
+}
+
+static bool clear_place(const BuildTree *tree, const char *place, GError **error) {
+    for (const char *end = strchr(place, '/'); end != NULL; end = strchr(end + 1, '/')) {
+        g_autofree char *folder = g_strdup_printf("%s/%.*s", tree->path, (int)(end - place), place);
+        if (lies_in_checkout(folder) && !unfold_link(folder, error)) {
+            return false;
+        }
+    }
+    g_autofree char *path = g_build_filename(tree->path, place, NULL);
+    return file_tree_make_parents(tree->path, place, error) && file_tree_remove(path, error);
+}
+
+bool dataset_link(const BuildTree *tree, const GPtrArray *overlays, const Overlay *dataset,
+                  GError **error) {
+    if (!needs_link(overlays, dataset)) {
+        return true;
+    }
+    g_hash_table_insert(tree->dataset_origins, g_strdup(dataset->path), g_strdup(dataset->origin));
     g_autofree char *path = g_build_filename(tree->path, dataset->path, NULL);
-    return g_hash_table_contains(tree->dataset_copies, dataset->path) &&
-           g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    if (g_hash_table_contains(tree->dataset_copies, dataset->path)) {
+        return clear_place(tree, dataset->path, error) && copy_dataset(dataset, path, error);
+    }
+    return file_tree_is_one_file(path, dataset->origin) ||
+           (clear_place(tree, dataset->path, error) &&
+            (symlink(dataset->origin, path) == 0 || file_tree_fail("link", path, error)));
+}
+
+static bool has_copy(const BuildTree *tree, const char *place) {
+    g_autofree char *path = g_build_filename(tree->path, place, NULL);
+    struct stat status;
+    return g_hash_table_contains(tree->dataset_copies, place) && lies_in_checkout(path) &&
+           lstat(path, &status) == 0 && !S_ISLNK(status.st_mode);
+}
+
+bool dataset_links_fit(const BuildTree *tree, const GPtrArray *overlays) {
+    g_autoptr(GList) places = g_hash_table_get_keys(tree->dataset_origins);
+    for (guint i = 0; i < overlays->len; i++) {
+        const Overlay *dataset = overlays->pdata[i];
+        const char *origin = g_hash_table_lookup(tree->dataset_origins, dataset->path);
+        bool is_new = needs_link(overlays, dataset) && g_strcmp0(origin, dataset->origin) != 0;
+        for (const GList *place = is_new ? places : NULL; place != NULL; place = place->next) {
+            if (file_tree_relative(place->data, dataset->path) != NULL ||
+                file_tree_relative(dataset->path, place->data) != NULL) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 bool dataset_links_make(const BuildTree *tree, const GPtrArray *overlays, GError **error) {
     bool linked = true;
     for (guint i = 0; linked && i < overlays->len; i++) {
         const Overlay *overlay = overlays->pdata[i];
-        linked = overlay->kind != OVERLAY_DATASET || has_copy(tree, overlay) ||
+        linked = overlay->kind != OVERLAY_DATASET || has_copy(tree, overlay->path) ||
                  dataset_link(tree, overlays, overlay, error);
     }
     return linked;
@@ -107,6 +161,8 @@ void dataset_links_remove_copies(const BuildTree *tree) {
     g_autoptr(GList) places = g_hash_table_get_keys(tree->dataset_copies);
     for (const GList *place = places; place != NULL; place = place->next) {
         g_autofree char *path = g_build_filename(tree->path, place->data, NULL);
-        file_tree_remove(path, NULL);
+        if (has_copy(tree, place->data)) {
+            file_tree_remove(path, NULL);
+        }
     }
 }

@@ -13,6 +13,9 @@ bool dataset_link(const BuildTree *tree, const GPtrArray *overlays, const Overla
                   GError **error);
 bool dataset_links_make(const BuildTree *tree, const GPtrArray *overlays, GError **error);
 
+// Whether those can join the datasets that it has, without taking the place of any part of one.
+bool dataset_links_fit(const BuildTree *tree, const GPtrArray *overlays);
+
 // trace_run for a command in the tree. If the trace `was_stopped`, the copy has been made.
 Trace *dataset_links_watch(BuildTree *tree, const GPtrArray *overlays, Launcher *launcher,
                            const LaunchSpec *spec, TraceRequest request, LaunchResult *result,

@@ -212,3 +212,14 @@ const char *outside_files_changed(GHashTable *stamp, const Surroundings *around)
     }
     return NULL;
 }
+
+const char *outside_files_made(GHashTable *stamp, const char *path) {
+    g_autofree char *key = g_strconcat(STAMP_MADE, path, NULL);
+    const char *state = stamp ? g_hash_table_lookup(stamp, key) : NULL;
+    if (state == NULL && stamp != NULL) {
+        // As libx.so leads to libx.so.1.
+        g_autofree char *real = realpath(path, NULL);
+        return real != NULL && !g_str_equal(real, path) ? outside_files_made(stamp, real) : NULL;
+    }
+    return state;
+}

@@ -33,3 +33,6 @@ bool outside_file_unchanged(const char *cache, const char *path, const char *sta
 // Whether a file at this absolute path can be somebody's input: it is not the kernel's, the
 // system's or a cache's.
 bool outside_file_may_be_input(const char *path, const Surroundings *around);
+
+// The state in which the build left this file; NULL if it did not write it, or `stamp` is NULL.
+const char *outside_files_made(GHashTable *stamp, const char *path);

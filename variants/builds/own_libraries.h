@@ -1,9 +1,9 @@
 // Whether a run loads the shared libraries that its build made.
 #pragma once
 
-#include "variants/builds/build_record.h"
+#include "variants/builds/saved_build.h"
 
 // Fails with a BUILD_ERROR if a program that was linked with one of them loaded an installed copy.
 // `root` is the checkout.
-bool own_libraries_check(const BuildRecord *record, const Trace *trace, const char *root,
+bool own_libraries_check(const SavedBuild *saved, const Trace *trace, const char *root,
                          GError **error);

@@ -58,20 +58,9 @@ static GList *stamped_paths(GHashTable *stamp, const char *prefix) {
     return g_list_sort(paths, (GCompareFunc)strcmp);
 }
 
-static const char *made_state(GHashTable *stamp, const char *path) {
-    g_autofree char *key = g_strconcat(STAMP_MADE, path, NULL);
-    const char *state = stamp ? g_hash_table_lookup(stamp, key) : NULL;
-    if (state == NULL && stamp != NULL) {
-        // As libx.so leads to libx.so.1.
-        g_autofree char *real = realpath(path, NULL);
-        return real != NULL && !g_str_equal(real, path) ? made_state(stamp, real) : NULL;
-    }
-    return state;
-}
-
 static bool is_of_another_build(const Review *review, const char *path) {
     const Builder *builder = review->facts->builder;
-    const char *own = made_state(review->stamp, path);
+    const char *own = outside_files_made(review->stamp, path);
     if (own != NULL) {
         return !outside_file_unchanged(builder->cache, path, own);
     }
@@ -80,7 +69,7 @@ static bool is_of_another_build(const Review *review, const char *path) {
     g_hash_table_iter_init(&each, builder->in_use);
     for (gpointer built; !is_foreign && g_hash_table_iter_next(&each, NULL, &built);) {
         const SavedBuild *saved = ((const BuiltTree *)built)->saved;
-        is_foreign = saved != NULL && made_state(saved->stamp, path) != NULL;
+        is_foreign = saved != NULL && outside_files_made(saved->stamp, path) != NULL;
     }
     return is_foreign;
 }
@@ -174,7 +163,7 @@ static void add_input(const Review *review, const char *path) {
     // What this command has written, as through `setup`, follows from the commit.
     if (g_hash_table_size(review->record->inputs) >= MOST_INPUTS ||
         !outside_file_may_be_input(path, &around) || !predates_command(builder, path) ||
-        made_state(review->stamp, path) != NULL) {
+        outside_files_made(review->stamp, path) != NULL) {
         return;
     }
     char *digest = digests_of_file(builder->cache, path);
@@ -282,18 +271,11 @@ RunRecord *run_record_new(const RunFacts *facts, GError **error) {
         if (*(char *)path != '/' && (GPOINTER_TO_UINT(use) & 1 << ACCESS_READ)) {
             g_hash_table_add(own, path);
         }
-        if (record->changed_dataset == NULL &&
-            (GPOINTER_TO_UINT(use) & (1 << ACCESS_WRITE | 1 << ACCESS_APPEND)) && built != NULL &&
-            datasets_hold(facts->overlays, path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-            !predates_command(facts->builder, path)) {
-            record->changed_dataset = g_strdup(path);
-        }
     }
     reads = g_list_sort(reads, (GCompareFunc)strcmp);
     return review_build(&review, error) && review_run(&review, reads, error) &&
                    (review.stamp == NULL || facts->trace == NULL ||
-                    own_libraries_check(built->saved->record, facts->trace, facts->build->path,
-                                        error))
+                    own_libraries_check(built->saved, facts->trace, facts->build->path, error))
                ? g_steal_pointer(&record)
                : NULL;
 }
@@ -302,6 +284,5 @@ void run_record_free(RunRecord *record) {
     g_hash_table_unref(record->inputs);
     g_free(record->untracked);
     g_free(record->absent);
-    g_free(record->changed_dataset);
     g_free(record);
 }

@@ -19,9 +19,8 @@ typedef struct {
 typedef struct {
     // From the name of each file outside the commit that the build or the run read to its digest.
     GHashTable *inputs;
-    char *untracked;       // a file that one of them read and the commit lacks, or NULL
-    char *absent;          // one that the run wanted and only the working tree has, or NULL
-    char *changed_dataset; // a file of the user's that the run wrote by its own path, or NULL
+    char *untracked; // a file that one of them read and the commit lacks, or NULL
+    char *absent;    // one that the run wanted and only the working tree has, or NULL
 } RunRecord;
 
 // Fails with a BUILD_ERROR that names a file if the run would not be of its own commit: another

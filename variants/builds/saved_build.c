@@ -153,14 +153,17 @@ bool saved_build_fits(const SavedBuild *saved, const BuildTree *tree) {
 }
 
 typedef struct {
-    const char *root;
+    const BuildTree *tree;
     GError *error;
 } Restoring;
 
 static bool restore_file(const FileVisit *file, void *data) {
     Restoring *restoring = data;
-    g_autofree char *to = g_build_filename(restoring->root, file->relative, NULL);
-    return restoring->error == NULL && link_entry(file->path, file->status, to, &restoring->error);
+    g_autofree char *to = g_build_filename(restoring->tree->path, file->relative, NULL);
+    // It may have been made for a case with other datasets.
+    return restoring->error == NULL &&
+           !g_hash_table_contains(restoring->tree->dataset_origins, file->relative) &&
+           link_entry(file->path, file->status, to, &restoring->error);
 }
 
 bool saved_build_restore(const SavedBuild *saved, const BuildTree *tree, GError **error) {
@@ -168,7 +171,8 @@ bool saved_build_restore(const SavedBuild *saved, const BuildTree *tree, GError 
     g_hash_table_iter_init(&each, saved->stamp);
     for (gpointer key; g_hash_table_iter_next(&each, &key, NULL);) {
         g_autofree char *path =
-            g_str_has_prefix(key, STAMP_REMOVED)
+            g_str_has_prefix(key, STAMP_REMOVED) &&
+                    g_hash_table_contains(tree->sources, (char *)key + strlen(STAMP_REMOVED))
                 ? g_build_filename(tree->path, (char *)key + strlen(STAMP_REMOVED), NULL)
                 : NULL;
         if (path != NULL) {
@@ -176,7 +180,7 @@ bool saved_build_restore(const SavedBuild *saved, const BuildTree *tree, GError 
         }
     }
     g_autofree char *outputs = saved_build_path(saved, "outputs", NULL);
-    Restoring restoring = {tree->path, NULL};
+    Restoring restoring = {tree, NULL};
     file_tree_walk(outputs, restore_file, &restoring);
     if (restoring.error != NULL) {
         g_propagate_error(error, restoring.error);

@@ -97,9 +97,64 @@ def test_a_result_file_of_the_users_keeps_its_time(project):
     assert timed(project) == 7 and (project.path / "data/other").stat().st_mtime == 1e9
 
 
-def test_a_write_by_the_datasets_own_path_is_named(project):
-    provide(project, build="true", run=f"echo 1 >> $PACELINE_CONFIG_DIR/data/other; {SAY}")
-    assert "data/other, so the next command" in project.paceline("run", "-n", "1").stderr
+@pytest.mark.parametrize("keys", [
+    {"build": "true", "run": f"echo 1 >> $PACELINE_CONFIG_DIR/data/other; {SAY}"},
+    {"build": "true", "run": f"test -e seen && echo 1 >> data/other; touch seen; {SAY}"},
+    {"run": f"echo 1 >> data/other; {SAY}"}], ids=["own path", "later run", "in place"])
+def test_a_write_that_no_copy_could_take_is_named(project, keys):
+    provide(project, **keys)
+    assert "changed while it was timed" in project.paceline("run", "-n", "1").stderr
+
+
+@pytest.mark.parametrize("run", ["echo 1 > data/mesh/log", "cat data/mesh/../common"])
+def test_a_dataset_behind_a_committed_link_is_never_removed(project, tmp_path, run):
+    project.write({"../big/mesh/n": "7\n", "../big/common": "x"})
+    (project.path / "data").symlink_to(tmp_path / "big")
+    project.commit({"paceline.yaml": f"dataset: [data/mesh]\nbuild: 'true'\n{READ_T}"
+                                     f"run: {run} && cat data/common && echo t=$(cat data/mesh/n)"})
+    before = contents(tmp_path / "big")
+    for _ in range(2):
+        assert timed(project) == 7 and contents(tmp_path / "big") == before != {}
+
+
+def test_a_dataset_behind_a_link_of_the_builds_is_never_removed(project):
+    before = provide(project, "data/n", build="rm -r data; ln -s $PACELINE_CONFIG_DIR/data data",
+                     run=f"echo 1 >> data/n; {SAY}")
+    for _ in range(2):
+        assert timed(project) == 7 and contents(project.path / "data") == before
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_benchmarks_whose_datasets_lie_in_one_another_lose_nothing(project, order):
+    benchmarks = [
+        f"  all: {{dataset: [data], run: '{SAY}'}}\n",
+        "  part: {dataset: [data/small], run: 'cd data/small; echo 1 >> log; echo t=$(cat n)'}\n"]
+    project.commit({".gitignore": "data", "data/n": "7\n", "data/small/n": "3\n",
+                    "paceline.yaml": f"build: 'true'\n{READ_T}benchmarks:\n"
+                                     + "".join(benchmarks[::order])})
+    before = contents(project.path / "data")
+    rows = project.json("run", "HEAD", "-n", "2")["results"]
+    assert {(row["benchmark"], row["median"]) for row in rows if row["metric"] == "t"} == {
+        ("all", 7), ("part", 3)}
+    assert contents(project.path / "data") == before
+
+
+def test_outside_datasets_of_one_name_stay_apart(project):
+    project.write({"../small/data/n": "1\n", "../large/data/n": "9\n"})
+    project.commit({"paceline.yaml": f"build: 'true'\nrun: {SAY}\n{READ_T}benchmarks:\n"
+                    + "".join(f"  {size}: {{dataset: [../{size}/data]}}\n"
+                              for size in ("small", "large"))})
+    project.commit()
+    rows = project.json("compare", "HEAD~", "HEAD", "--force", *BRIEF)["verdicts"]
+    assert {(row["benchmark"], row["base"], row["head"]) for row in rows if row["metric"] == "t"} == {
+        ("small", 1, 1), ("large", 9, 9)}
+
+
+def test_a_build_that_changed_its_copy_is_made_again_for_another_commit(project):
+    provide(project, build="echo 9 > data/n", run=SAY)
+    project.commit()
+    row = row_of_t(project.json("compare", "HEAD~", "HEAD", "--force", *BRIEF))
+    assert (row["base"], row["head"]) == (9, 9)
 
 
 def test_an_ignored_input_that_is_no_dataset_is_named(project):

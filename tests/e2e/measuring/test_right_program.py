@@ -105,9 +105,11 @@ def test_a_failure_that_the_makefile_ignores_leaves_no_old_program(project):
     assert "could not start" in project.paceline("run", "-n", "1", code=3).stderr
 
 
-@pytest.mark.parametrize("link, env, code", [
-    ("", "{}", 2), ("", "{LD_LIBRARY_PATH: $PWD}", 0), ("-Wl,-rpath,$PWD", "{}", 0)])
-def test_a_program_must_load_the_library_of_its_commit(project, tmp_path, link, env, code):
+@pytest.mark.parametrize("link, then, env, code", [
+    ("", "true", "{}", 2), ("-Wl,-rpath,$PWD", "true", "{}", 0),
+    ("", "true", "{LD_LIBRARY_PATH: $PWD:$LD_LIBRARY_PATH}", 0),
+    ("-o linked", "install linked p", "{}", 2), ("", "install libcost.so.1 {}", "{}", 0)])
+def test_a_program_must_load_the_library_of_its_commit(project, tmp_path, link, then, env, code):
     shared = "cc -shared -fPIC -Wl,-soname,libcost.so.1 cost.c -o"
     project.commit({"cost.c": "int cost(void) { return 1; }",
                     "p.c": "int cost(void);\n" + c_printer("cost()"),
@@ -115,6 +117,7 @@ def test_a_program_must_load_the_library_of_its_commit(project, tmp_path, link, 
 build:
   - {shared} libcost.so.1 && ln -s libcost.so.1 libcost.so
   - cc p.c -o p -L. -lcost {link} -Wl,-rpath,{tmp_path}
+  - '{then.format(tmp_path)}'
 run: ./p
 env: {env}
 """})

@@ -178,6 +178,7 @@ static GPtrArray *complete_runs(Session *session, const ComparisonRequest *reque
         g_ptr_array_add(heads, sides[HEAD]->run);
         warn_of_threads(sides[HEAD]);
         warn_of_scaling(sides[HEAD]);
+        warn_of_datasets(sides[HEAD]);
     }
     if (!is_of_variants(request)) {
         scaling_extend_evidence(evidence, heads, bases, setup->config);

@@ -80,7 +80,9 @@ static bool open_sides(Sampler *sampler, PairResult *result, GError **error) {
     if (works(base)) {
         sampler->objection = overlapped_pair_objection(base, head);
         sampler->threads = MAX(base->item->threads, head->item->threads);
-        sampler->has_lost_threads = head->threads_seen < base->threads_seen;
+        // Many start threads for each phase, and those beyond the CPUs gain nothing.
+        sampler->has_lost_threads =
+            head->threads_seen < MIN(base->threads_seen, CPU_COUNT(target_allowed_cpus(head)) - 1);
     }
     sampler->available_bytes = (double)host_available_memory_bytes();
     return true;

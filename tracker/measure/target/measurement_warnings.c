@@ -1,6 +1,7 @@
 #include "tracker/measure/target/measurement_warnings.h"
 
 #include "tracker/measure/target/readings.h"
+#include "tracker/measure/target/recipe.h"
 #include "tracker/rules/sweeps/scaling_sweep.h"
 
 #include <string.h>
@@ -162,4 +163,15 @@ void warn_of_scaling(const Target *target) {
                  "%s gives no metric '%s', so its scaling is not judged; correct `metric` under "
                  "`scaling`",
                  item->benchmark, metric);
+}
+
+void warn_of_datasets(const Target *target) {
+    const Case *item = target->item;
+    g_autoptr(Workload) now = *item->dataset ? recipe_workload(target->session, item, NULL) : NULL;
+    if (now != NULL && !g_str_equal(now->hash, target->workload->hash)) {
+        session_warn(target->session,
+                     "a dataset or source of %s changed while it was timed, so the next command "
+                     "sees another workload; have the program write elsewhere",
+                     item->benchmark);
+    }
 }

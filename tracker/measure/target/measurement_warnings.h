@@ -13,3 +13,5 @@ void warn_of_cpus(const Target *target);
 void warn_of_threads(const Target *target);
 // After: it is a point of a sweep, and lacks the metric that `scaling` names.
 void warn_of_scaling(const Target *target);
+// After: something has written to its dataset, unwatched or by the dataset's own path.
+void warn_of_datasets(const Target *target);

@@ -38,7 +38,8 @@ void output_note_file(GHashTable *before, const char *directory, const char *fil
         }
         // Written again within one tick of its file system's clock, it would look untouched.
         if (llabs(time(NULL) - status.st_mtime) < LONGEST_TICK_S) {
-            file_tree_set_time(*path,
+            g_autofree char *real = realpath(*path, NULL);
+            file_tree_set_time(real ? real : *path,
                                file_tree_time_ns(&status) - LONGEST_TICK_S * INT64_C(1000000000));
             stat(*path, &status);
         }

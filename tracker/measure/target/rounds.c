@@ -52,4 +52,5 @@ void rounds_finish(Target *target) {
     mark_if_disturbed(target);
     warn_of_threads(target);
     warn_of_scaling(target);
+    warn_of_datasets(target);
 }

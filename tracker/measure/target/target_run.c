@@ -28,20 +28,13 @@ static void add_input(gpointer name, gpointer digest, gpointer inputs) {
     inputs_add(inputs, name, digest);
 }
 
-static void warn_of_files(Target *target, const RunRecord *found) {
+static void warn_of_absent_file(Target *target, const RunRecord *found) {
     if (found->absent != NULL && !recipe_ended_well(target->item, &target->last) &&
         session_first_mention(target->session, found->absent)) {
         session_warn(target->session,
                      "%s looked for %s, which is in your working tree and not in its checkout; "
                      "commit it, or name it as a `dataset`",
                      target->name, found->absent);
-    }
-    if (found->changed_dataset != NULL &&
-        session_first_mention(target->session, found->changed_dataset)) {
-        session_warn(target->session,
-                     "%s writes to %s, so the next command may see another workload; reach the "
-                     "dataset by its link in the checkout, and it gets a copy",
-                     target->name, found->changed_dataset);
     }
 }
 
@@ -84,7 +77,7 @@ static bool record(Target *target, const LaunchSpec *spec, const Trace *preparat
                      "commit it, or name it as a `dataset`",
                      found->untracked);
     }
-    warn_of_files(target, found);
+    warn_of_absent_file(target, found);
     return true;
 }
 
