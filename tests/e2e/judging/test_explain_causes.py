@@ -295,3 +295,37 @@ def test_a_loop_that_calls_vector_functions_is_still_vectorised(project):
     result = project.json("explain", "HEAD~", "HEAD", *COUNTED)
     assert result["finding"]["function"] == "relax"
     assert not [row for row in result["cases"][0]["decisions"] if row["kind"] == "vectorisation"]
+
+
+# The head is 3% slower as built. Four of its runs in a row as built stand for a change of the
+# machine, after which it is four times as slow in every layout.
+FICKLE = """
+    #include <fcntl.h>
+    #include <time.h>
+    #include <unistd.h>
+    extern char before[];
+    __attribute__((noinline)) void spin(void) {{
+        int log = open("{log}", O_WRONLY | O_CREAT | O_APPEND, 0666);
+        int is_as_built = (unsigned long)((char *)spin - before) < 128;
+        long in_a_row = lseek(log, 0, SEEK_END);
+        if ({is_head} && in_a_row < 4)
+            is_as_built ? write(log, "x", 1) : ftruncate(log, 0);
+        long steps = !{is_head} ? 200 : in_a_row >= 4 ? 800 : is_as_built ? 206 : 200;
+        while (clock() < steps * 200)
+            for (volatile int i = 0; i < 9999; i++);
+    }}
+    """
+
+
+@pytest.mark.slow
+@on_x86
+@needs_perf
+@needs("gcc", "objdump", "addr2line")
+def test_a_change_of_the_machine_is_not_taken_for_placement(project, tmp_path):
+    for is_head in (0, 1):
+        files = moved_by(0) | {"k.c": FICKLE.format(log=tmp_path / "log", is_head=is_head)}
+        project.commit(files | {"padding.s": files["padding.s"].replace(
+            ".fill", ".globl before\nbefore: .fill")})
+    result = project.json("explain", "HEAD~", "HEAD", "--budget", "6s", "--no-overlap")
+    # Noise may hide the 3%, and then the machine never changes and nothing is found.
+    assert result["finding"] is None or result["finding"]["cause"] != "placement"

@@ -125,24 +125,25 @@ static ProfiledCase *placement_suspect(const GPtrArray *cases) {
 
 typedef struct {
     Sampler sampler; // first, so that its function finds the rest
-    Sampler *with_layouts;
-} AsBuiltSampler;
+    Sampler *opened;
+} LaterSampler;
 
-static bool run_as_built(Sampler *sampler, const PairOrder *order, PairResult *result,
-                         GError **error) {
-    Sampler *with_layouts = ((AsBuiltSampler *)sampler)->with_layouts;
-    return with_layouts->run(with_layouts, order, result, error);
+static bool run_later(Sampler *sampler, const PairOrder *order, PairResult *result,
+                      GError **error) {
+    Sampler *opened = ((LaterSampler *)sampler)->opened;
+    return opened->run(opened, order, result, error);
 }
 
-// A verdict spares the binaries as built only a few pairs, which show only a large effect.
-static bool compare_as_built(ProfiledCase *profiled_case, double until_s, GError **error) {
-    AsBuiltSampler as_built = {profiled_case->pairs->sampler, &profiled_case->pairs->sampler};
-    as_built.sampler.open = NULL;
-    as_built.sampler.run = run_as_built;
-    as_built.sampler.known_noise = NULL;
-    as_built.sampler.layouts = 0;
+// Of the elapsed time, with fresh pairs. `found->n` is 0 if there was no time for any.
+static bool compare_again(ProfiledCase *profiled_case, bool as_built, double until_s,
+                          Comparison *found, GError **error) {
+    LaterSampler later = {profiled_case->pairs->sampler, &profiled_case->pairs->sampler};
+    later.sampler.open = NULL;
+    later.sampler.run = run_later;
+    later.sampler.known_noise = NULL;
+    later.sampler.layouts = as_built ? 0 : later.sampler.layouts;
     g_autoptr(PairDriver) driver =
-        pair_driver_new(&as_built.sampler, &profiled_case->timing->rule, g_random_int());
+        pair_driver_new(&later.sampler, &profiled_case->timing->rule, g_random_int());
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, profiled_case);
     if (!schedule_run(&(Schedule){show_progress, room_s, &(Timing){only, until_s}}, &driver, 1,
@@ -150,14 +151,41 @@ static bool compare_as_built(ProfiledCase *profiled_case, double until_s, GError
         return false;
     }
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    *found = (Comparison){0};
+    conclusion_of_series(driver, ELAPSED_SERIES, found, notes);
+    return true;
+}
+
+// A verdict spares the binaries as built only a few pairs, which show only a large effect.
+static bool compare_as_built(ProfiledCase *profiled_case, double until_s, GError **error) {
+    CaseExplanation *explained = profiled_case->explained;
     Comparison found;
-    if (driver->series->len > 0 && conclusion_of_series(driver, ELAPSED_SERIES, &found, notes)) {
-        CaseExplanation *explained = profiled_case->explained;
+    if (!compare_again(profiled_case, true, until_s, &found, error)) {
+        return false;
+    }
+    if (found.n > 0) {
+        double threshold =
+            pair_driver_series(profiled_case->timing, ELAPSED_SERIES)->goal.threshold;
         explained->elapsed.as_built = found.change;
         explained->elapsed.as_built_differs =
-            (found.low > 0 || found.high < 0) &&
-            fabs(found.change) > pair_driver_series(driver, ELAPSED_SERIES)->goal.threshold;
+            (found.low > 0 || found.high < 0) && fabs(found.change) > threshold;
         explained->is_placement = is_placement(explained);
+    }
+    return true;
+}
+
+// The machine may have changed between the two comparisons, as when a host moves two virtual CPUs
+// off one core. The layouts then show the change as well.
+static bool confirm_placement(ProfiledCase *profiled_case, double until_s, GError **error) {
+    CaseExplanation *explained = profiled_case->explained;
+    Comparison found;
+    if (!compare_again(profiled_case, false, until_s, &found, error)) {
+        return false;
+    }
+    if ((found.low > 0 || found.high < 0) && 2 * found.change / explained->elapsed.as_built > 1) {
+        explained->elapsed = found;
+        explained->worsening = found.change;
+        explained->is_placement = false;
     }
     return true;
 }
@@ -189,7 +217,9 @@ bool case_verdicts_measure(const GPtrArray *profiled_cases, const Judge *judge, 
         }
     }
     ProfiledCase *suspect = timed ? placement_suspect(cases) : NULL;
-    timed = timed && (suspect == NULL || compare_as_built(suspect, until_s, error));
+    timed = timed && (suspect == NULL || (compare_as_built(suspect, until_s, error) &&
+                                          (!suspect->explained->is_placement ||
+                                           confirm_placement(suspect, until_s, error))));
     for (guint i = 0; i < cases->len; i++) {
         ProfiledCase *profiled_case = cases->pdata[i];
         // Further pairs are only for their samples, and the goals go.

@@ -54,6 +54,8 @@ Finding *diagnose_placement(const ProfiledCase *profiled_case) {
     const CaseExplanation *explained = profiled_case->explained;
     int direction = explained->elapsed.as_built > explained->elapsed.change ? 1 : -1;
     Inquiry inquiry = inquiry_of(profiled_case, direction, false);
+    // The timed pairs have proved the change, so a short profile need only place it.
+    inquiry = inquiry.top ? inquiry : inquiry_of(profiled_case, direction, true);
     const LoopChange *loop = inquiry.top ? inquiry_loop(&inquiry) : NULL;
     g_autofree char *as_built = units_format_change(explained->elapsed.as_built);
     g_autofree char *overall = units_format_change(explained->elapsed.change);
