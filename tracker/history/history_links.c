@@ -80,6 +80,30 @@ static void set_scales(HistorySeries *series) {
     }
 }
 
+static bool share_a_profile(const HistoryPoint *one, const HistoryPoint *other) {
+    for (guint i = 0; i < one->result_count; i++) {
+        for (guint j = 0; j < other->result_count; j++) {
+            if (one->results[i].run->profile == other->results[j].run->profile) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+// The line that was replaced by the one beginning at `first`, or `line_count`. Another profile's
+// workload was not replaced: it goes on beside.
+static guint line_before(HistorySeries *series, guint first) {
+    const HistoryPoint *start = point_at(series, first);
+    for (guint i = first; i-- > 0;) {
+        const HistoryPoint *point = point_at(series, i);
+        if (run_of(point)->at != run_of(start)->at && share_a_profile(point, start)) {
+            return point->typical->line;
+        }
+    }
+    return series->line_count;
+}
+
 // Back from the latest point along its line, and where that begins, along the one before it.
 static void set_beside(HistorySeries *series) {
     g_autofree guint *firsts = g_new0(guint, series->line_count);
@@ -89,8 +113,9 @@ static void set_beside(HistorySeries *series) {
     guint line = point_at(series, series->latest)->typical->line;
     for (guint i = series->points->len; i-- > 0;) {
         HistoryPoint *point = point_at(series, i);
-        if (i < firsts[line] && run_of(point)->at != run_of(point_at(series, firsts[line]))->at) {
-            line = point->typical->line;
+        if (line < series->line_count && i < firsts[line] &&
+            run_of(point)->at != run_of(point_at(series, firsts[line]))->at) {
+            line = line_before(series, firsts[line]);
         }
         point->beside = point->typical->line != line;
     }

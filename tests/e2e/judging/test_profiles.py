@@ -76,3 +76,25 @@ def test_a_profile_that_only_measures_more_shares_the_history(project):
     measure_both(project, "repetitions: 5", [100])
     [series] = project.json("history", "--series", "threads=1/t$")["series"]
     assert [len(point["runs"]) for point in series["points"]] == [2]
+
+
+def sparkline(project, *options):
+    rows = project.paceline("history", *options).stdout.splitlines()
+    [row] = [row for row in rows if "b/t " in row]
+    return row.split()[1]
+
+
+def test_a_plot_has_no_points_of_another_profile(project):
+    config = TIMER + "    profiles: {nightly: {benchmarks: {b: {run: ./p large}}}}\n"
+    for value in (1, 2):
+        project.commit({"paceline.yaml": config} | printer(value))
+        project.paceline("run", "-n", "2")
+    nightly = project.commit(printer(50))
+    project.paceline("run", "--profile", "nightly", "-n", "2")
+    assert len(sparkline(project, "--profile", "nightly")) == 1
+
+    project.commit({"paceline.yaml": config.replace("./p,", "./p other,")} | printer(3))
+    project.paceline("run", "-n", "2")
+    assert sparkline(project)[:-1] == "▁█┊"
+    rows = project.paceline("history", "--series", "b/t$").stdout.splitlines()
+    assert [row.split()[0] for row in rows if "profile nightly" in row] == [nightly[:8]]

@@ -70,6 +70,9 @@ static void add_notes(Table *table, const HistorySeries *series, const HistoryRe
     if (result->run->dirty) {
         g_ptr_array_add(notes, g_strdup("working tree"));
     }
+    if (*result->run->profile) {
+        g_ptr_array_add(notes, g_strconcat("profile ", result->run->profile, NULL));
+    }
     if (*result->run->disturbed) {
         g_ptr_array_add(notes, g_strdup("disturbed"));
     }
