@@ -288,7 +288,8 @@ def test_a_loop_that_calls_vector_functions_is_still_vectorised(project):
         }}
         """
     project.commit({
-        "paceline.yaml": "build: gcc -O3 -ffast-math k.c main.c -o prog -lm\nrun: ./prog\nwarmup: 0",
+        "paceline.yaml": "build: gcc -O3 -ffast-math k.c main.c -o prog -lm\n"
+                         "run: ./prog\nwarmup: 0",
         "main.c": "void relax(void);\nint main(void) { for (int t = 0; t < 200; t++) relax(); }\n",
         "k.c": source.format("(((a[i] * 0.5 + b[i]) * b[i] + 2) * b[i] + 3) * b[i] + 4")})
     project.commit({"k.c": source.format("sin(cos(" * 8 + "b[i]" + "))" * 8 + " * 3")})

@@ -89,8 +89,8 @@ def test_an_edit_is_timed_again(project):
 
 
 def test_a_variant_whose_branch_has_moved_is_timed_again(project):
-    project.commit({"paceline.yaml": "run: ./p\nvariants: {here: {}, there: {rev: side}}\n" + READ_T}
-                   | printer(2))
+    config = "run: ./p\nvariants: {here: {}, there: {rev: side}}\n" + READ_T
+    project.commit({"paceline.yaml": config} | printer(2))
     for time, best in [(1, "there"), (4, "here")]:
         project.git("checkout", "-B", "side")
         project.commit(printer(time))

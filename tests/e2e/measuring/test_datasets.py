@@ -12,7 +12,7 @@ SAY = "echo t=$(head -1 data/n)"
 
 
 def contents(folder):
-    return {str(path.relative_to(folder)): (path.stat().st_mode, path.is_file() and path.read_text())
+    return {path.relative_to(folder): (path.stat().st_mode, path.is_file() and path.read_text())
             for path in folder.rglob("*")}
 
 
@@ -63,7 +63,8 @@ def test_the_sides_of_a_comparison_have_a_copy_each(project):
 
 
 def test_a_dataset_that_is_only_read_is_not_copied(project):
-    provide(project, run=f"ls -la data/ && test $(realpath data) = {project.path.resolve()}/data && {SAY}")
+    original = project.path.resolve() / "data"
+    provide(project, run=f"ls -la data/ && test $(realpath data) = {original} && {SAY}")
     assert timed(project) == 7
 
 
@@ -146,8 +147,8 @@ def test_outside_datasets_of_one_name_stay_apart(project):
                               for size in ("small", "large"))})
     project.commit()
     rows = project.json("compare", "HEAD~", "HEAD", "--force", *BRIEF)["verdicts"]
-    assert {(row["benchmark"], row["base"], row["head"]) for row in rows if row["metric"] == "t"} == {
-        ("small", 1, 1), ("large", 9, 9)}
+    found = {(row["benchmark"], row["base"], row["head"]) for row in rows if row["metric"] == "t"}
+    assert found == {("small", 1, 1), ("large", 9, 9)}
 
 
 def test_a_build_that_changed_its_copy_is_made_again_for_another_commit(project):
@@ -160,4 +161,5 @@ def test_a_build_that_changed_its_copy_is_made_again_for_another_commit(project)
 def test_an_ignored_input_that_is_no_dataset_is_named(project):
     project.commit({"paceline.yaml": "{build: 'true', run: cat input}", "input": "1",
                     ".gitignore": "input"})
-    assert "looked for input, which is in your working tree" in project.paceline("run", code=3).stderr
+    said = project.paceline("run", code=3).stderr
+    assert "looked for input, which is in your working tree" in said

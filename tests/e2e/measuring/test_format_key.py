@@ -50,7 +50,8 @@ LAMBDAS = """
         }
     }; }
     int main() {
-        std::puts("title;name;unit;batch;elapsed;error %;instructions;branches;branch misses;total");
+        std::puts("title;name;unit;batch;elapsed;error %;"
+                  "instructions;branches;branch misses;total");
         nanobench::Bench bench;
         const char *names[] = {"size 1", "size 2"};
         for (const char *name : names) bench.run(name, [] { steady(); });
