@@ -192,6 +192,8 @@ def test_colour_and_the_bar_only_on_a_terminal(project):
         (["run", "--dry"], "did you mean --dry-run?"),
         (["run", "--db"], "--db needs a value"),
         (["run", "-n", "zero"], "--repetitions"),
+        (["run", "-n3x"], "cannot be '3x'"),
+        (["export", "-output"], "did you mean --output?"),
         (["run", "a", "b"], "too many arguments"),
         (["run", "no-such-branch"], "no-such-branch"),
         (["run", "HEAD..HEAD"], "holds no commit"),
@@ -220,3 +222,10 @@ def test_every_command_has_help(project):
 def test_results_that_cannot_be_written_are_an_error(project):
     with open("/dev/full", "w") as full:
         assert "cannot write" in project.paceline("--help", stdout=full, code=2).stderr
+
+
+def test_a_number_may_be_joined_to_its_short_option(project):
+    project.commit({"paceline.yaml": "run: 'true'"})
+    project.paceline("run", "-n3", "HEAD")
+    [series] = project.json("history", "--series", "elapsed$")["series"]
+    assert [run["n"] for run in series["points"][0]["runs"]] == [3]

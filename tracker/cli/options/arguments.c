@@ -36,10 +36,15 @@ static GArray *getopt_table(const GPtrArray *options) {
 }
 
 // Short names may have several letters, as SuperBench's -sr does, which getopt cannot read.
+// Only a number may be joined to one, as in -n3, or a mistyped -output would write to "utput".
 static const Option *find_short(const GPtrArray *options, const char *word) {
     for (guint i = 0; word[0] == '-' && i < options->len; i++) {
         const Option *option = options->pdata[i];
-        if (g_strcmp0(option->short_name, word + 1) == 0) {
+        if (option->short_name == NULL || !g_str_has_prefix(word + 1, option->short_name)) {
+            continue;
+        }
+        char next = word[1 + strlen(option->short_name)];
+        if (next == '\0' || (option->value_name != NULL && g_ascii_isdigit(next))) {
             return option;
         }
     }
@@ -92,8 +97,14 @@ static bool read_options(Arguments *arguments, const Command *command, int argc,
     g_autoptr(GArray) table = getopt_table(options);
     opterr = 0;
     while (optind < argc) {
-        const char *word = argv[optind];
+        char *word = argv[optind];
         const Option *option = find_short(options, word);
+        char *joined = option ? word + 1 + strlen(option->short_name) : "";
+        if (*joined != '\0') {
+            record(arguments, option, joined);
+            optind++;
+            continue;
+        }
         if (option != NULL && (option->value_name == NULL || optind + 1 < argc)) {
             record(arguments, option, option->value_name ? argv[optind + 1] : NULL);
             optind += option->value_name ? 2 : 1;
