@@ -90,15 +90,20 @@ int64_t file_tree_size_bytes(const char *path) {
     return total;
 }
 
+static bool is_real_folder(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 bool file_tree_make_parents(const char *root, const char *relative, GError **error) {
     for (const char *end = strchr(relative, '/'); end; end = strchr(end + 1, '/')) {
         g_autofree char *folder = g_strdup_printf("%s/%.*s", root, (int)(end - relative), relative);
-        struct stat status;
-        if (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode)) {
+        if (is_real_folder(folder)) {
             continue;
         }
         unlink(folder);
-        if (mkdir(folder, 0777) != 0) {
+        // Another job that shares the cache may make it first.
+        if (mkdir(folder, 0777) != 0 && (errno != EEXIST || !is_real_folder(folder))) {
             return file_tree_fail("create", folder, error);
         }
     }
