@@ -17,6 +17,9 @@
 // A caller is named if this share of the difference comes through it.
 #define CALLER_SHARE 0.6
 #define MOST_CALLERS_SOUGHT 50
+// The usual interval of the kernel's clock, and the standard errors in a margin at 99%.
+#define TICK_S 0.004
+#define MARGIN_ERRORS 2.58
 
 static TimeTable *tabulate(const ProfiledCase *profiled_case) {
     TimeTable *table = time_table_new(profiled_case);
@@ -44,6 +47,15 @@ static void add_unsampled(const ProfiledCase *profiled_case, const char *functio
     }
 }
 
+// The kernel splits CPU time by counting ticks, so a few short runs can agree by chance. The margin
+// is at least the Poisson error of those counts.
+static TrimmedShift system_shift(const ProfiledCase *profiled_case) {
+    TrimmedShift shift = profiled_case_shift(profiled_case, run_system_s);
+    double variance = TICK_S * (shift.base + shift.head) / profiled_case->pairs->runs[HEAD]->len;
+    shift.margin = fmax(shift.margin, MARGIN_ERRORS * sqrt(variance));
+    return shift;
+}
+
 static bool sees_kernel(const ProfiledCase *profiled_case) {
     for (guint i = 0; i < profiled_case->profiles[HEAD]->len; i++) {
         if (((const Profile *)profiled_case->profiles[HEAD]->pdata[i])->sees_kernel ||
@@ -68,8 +80,7 @@ void attribution_update(const ProfiledCase *profiled_case) {
     }
     add_unsampled(profiled_case, WAITING_FUNCTION, waiting_shift(profiled_case));
     if (!sees_kernel(profiled_case)) {
-        add_unsampled(profiled_case, KERNEL_FUNCTION,
-                      profiled_case_shift(profiled_case, run_system_s));
+        add_unsampled(profiled_case, KERNEL_FUNCTION, system_shift(profiled_case));
     }
     g_ptr_array_sort(functions, function_changes_order);
 }
