@@ -90,7 +90,7 @@ int64_t file_tree_size_bytes(const char *path) {
     return total;
 }
 
-static bool is_real_folder(const char *path) {
+bool file_tree_is_folder(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
@@ -98,12 +98,12 @@ static bool is_real_folder(const char *path) {
 bool file_tree_make_parents(const char *root, const char *relative, GError **error) {
     for (const char *end = strchr(relative, '/'); end; end = strchr(end + 1, '/')) {
         g_autofree char *folder = g_strdup_printf("%s/%.*s", root, (int)(end - relative), relative);
-        if (is_real_folder(folder)) {
+        if (file_tree_is_folder(folder)) {
             continue;
         }
         unlink(folder);
         // Another job that shares the cache may make it first.
-        if (mkdir(folder, 0777) != 0 && (errno != EEXIST || !is_real_folder(folder))) {
+        if (mkdir(folder, 0777) != 0 && (errno != EEXIST || !file_tree_is_folder(folder))) {
             return file_tree_fail("create", folder, error);
         }
     }

@@ -24,6 +24,8 @@ void file_tree_walk_through_links(const char *root, FileVisitor visit, void *dat
 // True if nothing is left at `path`.
 bool file_tree_remove(const char *path, GError **error);
 int64_t file_tree_size_bytes(const char *path);
+// A symbolic link to a folder is not one.
+bool file_tree_is_folder(const char *path);
 
 // Makes the folders between `root` and `root/relative`, replacing files and links in their way,
 // so that what is then written at `relative` cannot land outside `root`.

@@ -63,8 +63,7 @@ static bool link_entry(const char *from, const struct stat *status, const char *
     if (!S_ISDIR(status->st_mode)) {
         return file_tree_remove(to, error) && file_tree_link(from, to, error);
     }
-    struct stat there;
-    return (lstat(to, &there) == 0 && S_ISDIR(there.st_mode)) ||
+    return file_tree_is_folder(to) ||
            (file_tree_remove(to, error) &&
             (mkdir(to, 0777) == 0 || file_tree_fail("create", to, error)));
 }

@@ -207,8 +207,7 @@ static bool fail_checkout(const Level *level, const GError *cause, GError **erro
 static bool write_files_anew(const Level *level, const char *folder, const char *shared,
                              GError **error) {
     g_autoptr(GError) cause = NULL;
-    if (g_file_test(folder, G_FILE_TEST_IS_DIR) && !g_file_test(folder, G_FILE_TEST_IS_SYMLINK) &&
-        write_files(level, folder, shared, NULL)) {
+    if (file_tree_is_folder(folder) && write_files(level, folder, shared, NULL)) {
         return true;
     }
     return (interrupt_check(&cause) && file_tree_remove(folder, &cause) &&

@@ -37,14 +37,15 @@ static GArray *getopt_table(const GPtrArray *options) {
 
 // Short names may have several letters, as SuperBench's -sr does, which getopt cannot read.
 // Only a number may be joined to one, as in -n3, or a mistyped -output would write to "utput".
-static const Option *find_short(const GPtrArray *options, const char *word) {
+static const Option *find_short(const GPtrArray *options, char *word, char **joined) {
     for (guint i = 0; word[0] == '-' && i < options->len; i++) {
         const Option *option = options->pdata[i];
         if (option->short_name == NULL || !g_str_has_prefix(word + 1, option->short_name)) {
             continue;
         }
-        char next = word[1 + strlen(option->short_name)];
-        if (next == '\0' || (option->value_name != NULL && g_ascii_isdigit(next))) {
+        char *rest = word + 1 + strlen(option->short_name);
+        if (*rest == '\0' || (option->value_name != NULL && g_ascii_isdigit(*rest))) {
+            *joined = *rest != '\0' ? rest : NULL;
             return option;
         }
     }
@@ -98,16 +99,12 @@ static bool read_options(Arguments *arguments, const Command *command, int argc,
     opterr = 0;
     while (optind < argc) {
         char *word = argv[optind];
-        const Option *option = find_short(options, word);
-        char *joined = option ? word + 1 + strlen(option->short_name) : "";
-        if (*joined != '\0') {
-            record(arguments, option, joined);
-            optind++;
-            continue;
-        }
-        if (option != NULL && (option->value_name == NULL || optind + 1 < argc)) {
-            record(arguments, option, option->value_name ? argv[optind + 1] : NULL);
-            optind += option->value_name ? 2 : 1;
+        char *joined = NULL;
+        const Option *option = find_short(options, word, &joined);
+        bool takes_next = option != NULL && option->value_name != NULL && joined == NULL;
+        if (option != NULL && (!takes_next || optind + 1 < argc)) {
+            record(arguments, option, takes_next ? argv[optind + 1] : joined);
+            optind += takes_next ? 2 : 1;
             continue;
         }
         int code = option ? ':' : getopt_long(argc, argv, "-:", (void *)table->data, NULL);

@@ -3,6 +3,7 @@
 #include "base/files/file_tree.h"
 #include "tracker/measure/explain/time_table.h"
 #include "tracker/measure/explain/waiting.h"
+#include "tracker/stats/distributions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,9 +18,8 @@
 // A caller is named if this share of the difference comes through it.
 #define CALLER_SHARE 0.6
 #define MOST_CALLERS_SOUGHT 50
-// The usual interval of the kernel's clock, and the standard errors in a margin at 99%.
+// The usual interval of the kernel's clock.
 #define TICK_S 0.004
-#define MARGIN_ERRORS 2.58
 
 static TimeTable *tabulate(const ProfiledCase *profiled_case) {
     TimeTable *table = time_table_new(profiled_case);
@@ -52,7 +52,7 @@ static void add_unsampled(const ProfiledCase *profiled_case, const char *functio
 static TrimmedShift system_shift(const ProfiledCase *profiled_case) {
     TrimmedShift shift = profiled_case_shift(profiled_case, run_system_s);
     double variance = TICK_S * (shift.base + shift.head) / profiled_case->pairs->runs[HEAD]->len;
-    shift.margin = fmax(shift.margin, MARGIN_ERRORS * sqrt(variance));
+    shift.margin = fmax(shift.margin, student_critical(EXPLAIN_ALPHA, INFINITY) * sqrt(variance));
     return shift;
 }
 

@@ -156,6 +156,22 @@ static bool compare_again(ProfiledCase *profiled_case, bool as_built, double unt
     return true;
 }
 
+// The machine may have changed between the two comparisons, as when a host moves two virtual CPUs
+// off one core. The layouts then show the change as well.
+static bool confirm_placement(ProfiledCase *profiled_case, double until_s, GError **error) {
+    CaseExplanation *explained = profiled_case->explained;
+    Comparison found;
+    if (!compare_again(profiled_case, false, until_s, &found, error)) {
+        return false;
+    }
+    if ((found.low > 0 || found.high < 0) && 2 * found.change / explained->elapsed.as_built > 1) {
+        explained->elapsed = found;
+        explained->worsening = found.change;
+        explained->is_placement = false;
+    }
+    return true;
+}
+
 // A verdict spares the binaries as built only a few pairs, which show only a large effect.
 static bool compare_as_built(ProfiledCase *profiled_case, double until_s, GError **error) {
     CaseExplanation *explained = profiled_case->explained;
@@ -171,23 +187,7 @@ static bool compare_as_built(ProfiledCase *profiled_case, double until_s, GError
             (found.low > 0 || found.high < 0) && fabs(found.change) > threshold;
         explained->is_placement = is_placement(explained);
     }
-    return true;
-}
-
-// The machine may have changed between the two comparisons, as when a host moves two virtual CPUs
-// off one core. The layouts then show the change as well.
-static bool confirm_placement(ProfiledCase *profiled_case, double until_s, GError **error) {
-    CaseExplanation *explained = profiled_case->explained;
-    Comparison found;
-    if (!compare_again(profiled_case, false, until_s, &found, error)) {
-        return false;
-    }
-    if ((found.low > 0 || found.high < 0) && 2 * found.change / explained->elapsed.as_built > 1) {
-        explained->elapsed = found;
-        explained->worsening = found.change;
-        explained->is_placement = false;
-    }
-    return true;
+    return !explained->is_placement || confirm_placement(profiled_case, until_s, error);
 }
 
 bool case_verdicts_measure(const GPtrArray *profiled_cases, const Judge *judge, double budget_s,
@@ -217,9 +217,7 @@ bool case_verdicts_measure(const GPtrArray *profiled_cases, const Judge *judge, 
         }
     }
     ProfiledCase *suspect = timed ? placement_suspect(cases) : NULL;
-    timed = timed && (suspect == NULL || (compare_as_built(suspect, until_s, error) &&
-                                          (!suspect->explained->is_placement ||
-                                           confirm_placement(suspect, until_s, error))));
+    timed = timed && (suspect == NULL || compare_as_built(suspect, until_s, error));
     for (guint i = 0; i < cases->len; i++) {
         ProfiledCase *profiled_case = cases->pdata[i];
         // Further pairs are only for their samples, and the goals go.
