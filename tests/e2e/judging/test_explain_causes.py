@@ -259,6 +259,21 @@ def test_code_that_only_moved_is_explained_by_its_placement(project):
     assert result["cases"][0]["as_built"] > 1
 
 
+@on_x86
+@needs_perf
+@needs("gcc", "objdump", "addr2line")
+def test_a_slight_change_over_the_layouts_hides_no_large_one_from_placement(project):
+    # The program's own timer makes the slight change certain, whatever the machine's noise.
+    for padding, time in ((0, 100), (48, 102)):
+        files = moved_by(padding)
+        files["paceline.yaml"] += "metrics: {own: {pattern: 'own (\\d+)', unit: ms}}\n"
+        files["main.c"] = ('#include <stdio.h>\nvoid spin(void);\n'
+                           f'int main(void) {{ spin(); puts("own {time}"); }}\n')
+        project.commit(files)
+    result = project.json("explain", "HEAD~", "HEAD", "--budget", "2s")
+    assert (result["finding"]["cause"], result["finding"]["function"]) == ("placement", "spin")
+
+
 @needs("gcc", "valgrind", "objdump", "addr2line")
 def test_a_line_of_a_header_is_placed_in_the_header(project):
     header = """

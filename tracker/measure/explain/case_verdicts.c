@@ -74,9 +74,13 @@ static void take_stored(const ProfiledCase *profiled_case) {
 }
 
 // What is left over the layouts may be certain, and still a small part of the whole.
+static bool is_mostly_as_built(const CaseExplanation *explained) {
+    return 4 * fabs(explained->worsening) < fabs(explained->elapsed.as_built);
+}
+
 static bool is_placement(const CaseExplanation *explained) {
     const Comparison *elapsed = &explained->elapsed;
-    return elapsed->as_built_differs && 4 * fabs(explained->worsening) < fabs(elapsed->as_built) &&
+    return elapsed->as_built_differs && is_mostly_as_built(explained) &&
            2 * fabs(elapsed->change) < fabs(elapsed->as_built);
 }
 
@@ -104,13 +108,14 @@ static void conclude(const ProfiledCase *profiled_case) {
 }
 
 // Of the cases that have layouts, the one whose binaries as built seemed furthest apart. NULL if
-// any case has moved, since there is then something to explain already.
+// any case has moved by more than a small part of that, since there is then something to explain.
 static ProfiledCase *placement_suspect(const GPtrArray *cases) {
     ProfiledCase *suspect = NULL;
     for (guint i = 0; i < cases->len; i++) {
         ProfiledCase *profiled_case = cases->pdata[i];
         const CaseExplanation *explained = profiled_case->explained;
-        if (explained->worsening != 0 || explained->is_placement) {
+        if ((explained->worsening != 0 && !is_mostly_as_built(explained)) ||
+            explained->is_placement) {
             return NULL;
         }
         double furthest = suspect ? fabs(suspect->explained->elapsed.as_built) : SMALLEST_MOVE;
