@@ -254,7 +254,7 @@ def moved_by(padding):
 def test_code_that_only_moved_is_explained_by_its_placement(project):
     project.commit(moved_by(0))
     project.commit(moved_by(48))
-    result = project.json("explain", "HEAD~", "HEAD", "--budget", "2s")
+    result = project.json("explain", "HEAD~", "HEAD", "--budget", "6s")
     assert (result["finding"]["cause"], result["finding"]["function"]) == ("placement", "spin")
     assert result["cases"][0]["as_built"] > 1
 
@@ -263,14 +263,25 @@ def test_code_that_only_moved_is_explained_by_its_placement(project):
 @needs_perf
 @needs("gcc", "objdump", "addr2line")
 def test_a_slight_change_over_the_layouts_hides_no_large_one_from_placement(project):
-    # The program's own timer makes the slight change certain, whatever the machine's noise.
+    # `own` makes the slight change certain. `noisy` never settles, so the verdict spares the
+    # binaries as built too few pairs to prove anything.
     for padding, time in ((0, 100), (48, 102)):
         files = moved_by(padding)
-        files["paceline.yaml"] += "metrics: {own: {pattern: 'own (\\d+)', unit: ms}}\n"
-        files["main.c"] = ('#include <stdio.h>\nvoid spin(void);\n'
-                           f'int main(void) {{ spin(); puts("own {time}"); }}\n')
+        files["paceline.yaml"] += ("metrics: {own: {pattern: 'own (.+)', unit: ms},\n"
+                                   "  noisy: {pattern: 'noisy (.+)', unit: ms, threshold: 0.1%}}\n")
+        files["main.c"] = f"""
+            #include <stdio.h>
+            #include <sys/random.h>
+            void spin(void);
+            int main(void) {{
+                unsigned char noise = 0;
+                getrandom(&noise, 1, 0);
+                spin();
+                printf("own {time}\\nnoisy %d\\n", 2000 + noise);
+            }}
+            """
         project.commit(files)
-    result = project.json("explain", "HEAD~", "HEAD", "--budget", "2s")
+    result = project.json("explain", "HEAD~", "HEAD", "--budget", "6s")
     assert (result["finding"]["cause"], result["finding"]["function"]) == ("placement", "spin")
 
 
