@@ -13,6 +13,7 @@ from project import Project
 from workloads import Import, Run, SyncWithFolder, SyncWithRemote
 
 KILLS_EACH = 50
+MOST_KILLS = 300
 
 
 def start_working(workload):
@@ -37,7 +38,9 @@ def test_kills_at_random_moments(tmp_path, kind, size):
         span_s = time.monotonic() - began
     moments = random.Random(kind.__name__)
     stages = Counter()
-    while sum(stages.values()) < KILLS_EACH:
+    fewest_stages = 2 if workload.is_one_transaction else 3
+    # A stage may be so short that the usual number of kills all miss it.
+    while sum(stages.values()) < (KILLS_EACH if len(stages) >= fewest_stages else MOST_KILLS):
         with start_working(workload) as process:
             time.sleep(moments.uniform(0, span_s))
             process.kill()
@@ -51,7 +54,7 @@ def test_kills_at_random_moments(tmp_path, kind, size):
         stages[workload.check_stopped()] += 1
         workload.check_next_command()
     print(f"{kind.__name__}: kills by how far it had come: {sorted(stages.items())}")
-    assert len(stages) >= (2 if workload.is_one_transaction else 3)
+    assert len(stages) >= fewest_stages
 
 
 def test_a_sync_killed_while_the_remote_holds_its_lock(tmp_path):
